@@ -1,0 +1,1 @@
+"""Agent-action-outcome graphs from health stories."""

@@ -1,0 +1,1 @@
+"""Pure functions over batches of posts. Nothing here imports Beam."""
