@@ -1,0 +1,1 @@
+"""Metrics, statistics and studies that measure a model against labelled posts."""
