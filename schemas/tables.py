@@ -9,6 +9,11 @@ from schemas import labels
 SCHEMA_VERSION = 1
 STRING, INTEGER, FLOAT, BOOLEAN = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 STRING_LIST, TIMESTAMP = pa.list_(pa.string()), pa.timestamp("us", tz="UTC")
+SEVERITIES = (
+    *("severe_hypoglycemia", "level_2_hypoglycemia", "level_1_hypoglycemia", "in_range", "hyperglycemia"),
+    *("normal", "prediabetes", "diabetes"),
+    *("elevated", "stage_1_hypertension", "stage_2_hypertension", "hypertensive_crisis"),
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,10 @@ OFFSETS = (
     Column("start_char", INTEGER, "Offset of the first code point in `posts.text`."),
     Column("end_char", INTEGER, "Offset after the last code point in `posts.text`."),
 )
-LINK_METHOD = Column("link_method", STRING, "What produced the link.", labels.LINK_METHODS)
+LINK_METHOD = Column(
+    "link_method", STRING, "What produced the link: the model, a text pattern, or nearness.", labels.LINK_METHODS
+)
+IS_QUOTED = Column("is_quoted", BOOLEAN, "Whether the words are quoted from someone else, so not the author's case.")
 SENTENCE_LABELS = (
     declare_label("stage", "The sentence's Labov stage."),
     declare_label("emotion", "The writer's dominant emotion in the sentence."),
@@ -60,7 +68,7 @@ SPAN_COLUMNS = (
     NODE_ID,
     *OFFSETS,
     Column("text", STRING, "The span's words; null for an unspoken narrator."),
-    Column("score", FLOAT, "Probability that the span is right."),
+    Column("score", FLOAT, "Probability that the span is right; null for a node made by a rule."),
     SEGMENT_INDEX,
     declare_label("assertion", "Whether the event is said to have happened."),
     declare_label("subject", "Who performs the action or has the outcome."),
@@ -106,6 +114,7 @@ SEGMENTS = Table(
         *SENTENCE_LABELS,
         *(Column(f"{task}_score", FLOAT, f"Probability of the {task} label.") for task in labels.SEGMENT_LABELS),
         Column("causal_direction", STRING, "Direction of the links that end here.", labels.CAUSAL_DIRECTIONS),
+        IS_QUOTED,
     ),
 )
 NODES = Table(
@@ -118,7 +127,14 @@ NODES = Table(
         *SPAN_COLUMNS,
         Column("temporal_type", STRING, "The kind of TEMPORAL node.", ("frequency", "duration", "point")),
         Column("temporal_days", FLOAT, "Days between repetitions, of the duration, or to the point in time."),
+        Column(
+            "temporal_anchor",
+            STRING,
+            "How a point in time is counted: from another event, or back or forward from the time of writing.",
+            ("event", "past", "future"),
+        ),
         *SENTENCE_LABELS,
+        IS_QUOTED,
     ),
 )
 EDGES = Table(
@@ -131,7 +147,7 @@ EDGES = Table(
         Column("target_id", STRING, "The node that the edge enters."),
         Column("edge_type", STRING, "The kind of edge.", labels.EDGE_TYPES),
         LINK_METHOD,
-        Column("score", FLOAT, "Probability that the edge is right; null for an edge made by a rule."),
+        Column("score", FLOAT, "Probability that the edge is right; null for HAS_VALUE and FREQUENCY."),
     ),
 )
 TRIPLETS = Table(
@@ -145,10 +161,12 @@ TRIPLETS = Table(
         Column("effect", STRING, "What the link amounts to; null without one.", labels.EFFECTS),
         Column("indication_concept_id", STRING, "The condition that the action was taken for."),
         Column("indication_concept_name", STRING, "The name of that condition."),
+        Column("onset_days", FLOAT, 'Days from the action to the outcome, where stated ("after two weeks").'),
         LINK_METHOD,
         Column("score", FLOAT, "Probability that the link and its effect are right; without a link, the span's score."),
         *SENTENCE_LABELS,
         *POST_CONTEXT,
+        replace(IS_QUOTED, description="Whether the action or the outcome is quoted, so not the author's case."),
     ),
 )
 MEASUREMENTS = Table(
@@ -156,7 +174,8 @@ MEASUREMENTS = Table(
     "clinical value",
     (
         POST_ID,
-        NODE_ID,
+        replace(NODE_ID, description="The value's QUANTIFIER node."),
+        Column("event_id", STRING, "The ACTION or OUTCOME node that the value belongs to; null if none is near."),
         Column("measurement_type", STRING, "What is measured.", ("glucose", "a1c", "bp", "dose", "weight")),
         Column("value", FLOAT, "The value as the writer meant it; systolic for blood pressure."),
         Column("diastolic_value", FLOAT, "The diastolic blood pressure."),
@@ -164,8 +183,17 @@ MEASUREMENTS = Table(
         Column("is_unit_inferred", BOOLEAN, "Whether the unit is unspoken."),
         Column("standard_value", FLOAT, "The value in `standard_unit`."),
         Column("standard_unit", STRING, "The unit in which values of this type are compared."),
-        Column("severity", STRING, "The clinical category of a reading."),
+        Column("severity", STRING, "The clinical category; null unless `value_role` is `actual`.", SEVERITIES),
+        Column("is_emergency", BOOLEAN, "Whether `severity` is `severe_hypoglycemia` or `hypertensive_crisis`."),
+        Column(
+            "value_role",
+            STRING,
+            "An actual value, a difference between two, or a goal, threshold or other value that nobody had.",
+            ("actual", "change", "hypothetical"),
+        ),
+        declare_label("subject", "Who has the value: the subject of its event."),
         *OFFSETS,
+        IS_QUOTED,
     ),
 )
 GRAPHS = Table(
@@ -178,9 +206,9 @@ GRAPHS = Table(
             Column(f"{name}_count", INTEGER, f"The thread's number of {name}s.")
             for name in ("post", "author", "node", "edge", "triplet")
         ),
-        Column("stages", STRING_LIST, "The stages of the opening post, in order."),
+        Column("stages", STRING_LIST, "The stage of each sentence of the opening post; null if that post is absent."),
         *(
-            Column(f"dominant_{task}", STRING, f"The most frequent {task}.", labels.SEGMENT_LABELS[task])
+            Column(f"dominant_{task}", STRING, f"The commonest {task} outside quotes.", labels.SEGMENT_LABELS[task])
             for task in ("emotion", "stance", "tone")
         ),
     ),

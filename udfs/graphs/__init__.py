@@ -1,0 +1,1 @@
+"""From annotations to graphs and tables."""
