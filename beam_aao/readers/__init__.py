@@ -1,0 +1,1 @@
+"""Readers for local and remote input files. Local paths need no Beam."""

@@ -1,0 +1,77 @@
+"""Rows of tables with a header: CSV, TSV and workbooks."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import IO, Any
+
+from beam_aao.readers.delimited import read_delimited_table
+from beam_aao.readers.headers import Row, convert_rows, describe_columns, format_cells
+from beam_aao.readers.streams import open_input, open_text, peek_bytes
+from udfs.errors import UsageError
+from udfs.records.columns import normalize_column_name
+from udfs.records.fields import format_scalar
+from udfs.records.limits import RecordError
+
+WORKBOOK_MAGIC_NUMBERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_tables(
+    stream: IO[bytes], known_names: Collection[str], encoding: str, path: str
+) -> Iterator[tuple[Row, Iterator[tuple[int, Row]]]]:
+    if peek_bytes(stream, 4).startswith(WORKBOOK_MAGIC_NUMBERS):
+        from beam_aao.readers.workbooks import read_sheets
+
+        yield from read_sheets(stream, known_names, path)
+    else:
+        yield read_delimited_table(open_text(stream, encoding), known_names, path)
+
+
+def read_table_records(
+    stream: IO[bytes],
+    known_names: Collection[str],
+    find_header_fault: Callable[[list[str]], str | None],
+    encoding: str,
+    path: str,
+) -> Iterator[tuple[list[str], dict[str, Any] | RecordError]]:
+    """Yield the header and the record of each row, from every sheet whose header `find_header_fault` accepts."""
+    faults = []
+    has_table = False
+    for header, rows in read_tables(stream, known_names, encoding, path):
+        names = format_cells(header)
+        if not any(names):
+            continue
+        if fault := find_header_fault(names):
+            faults.append(f"{fault}; {describe_columns(names)}")
+            continue
+        has_table = True
+        for record in convert_rows(header, rows, known_names, path):
+            yield names, record
+    if not has_table:
+        raise UsageError(f"{path}: {faults[0] if faults else 'the file is empty'}")
+
+
+def read_rows(
+    path: str | os.PathLike[str], expected_columns: Iterable[str], encoding: str = "utf-8"
+) -> Iterator[dict[str, str]]:
+    """Yield the rows of a CSV or TSV file or a workbook as dicts of stripped strings, without empty rows.
+
+    The header is the row that names most of `expected_columns`, in any case and spacing. These columns are keyed as
+    `expected_columns` spells them, and others as the file does. At least one must be present; the caller checks for
+    those that it requires. A malformed file or row raises UsageError.
+    """
+    path = os.fspath(path)
+    expected_names = {normalize_column_name(name): name for name in expected_columns}
+
+    def find_header_fault(names: list[str]) -> str | None:
+        is_present = any(normalize_column_name(name) in expected_names for name in names)
+        return None if is_present else f"expected a header with the columns {', '.join(expected_names.values())}"
+
+    with open_input(path, encoding) as stream:
+        for names, record in read_table_records(stream, expected_names, find_header_fault, encoding, path):
+            if isinstance(record, RecordError):
+                raise UsageError(f"{path}: {record}")
+            yield {
+                expected_names.get(normalize_column_name(name), name): format_scalar(record.get(name))
+                for name in names
+                if name
+            }

@@ -1,0 +1,1 @@
+"""Conversion of input records to posts: columns, cleaning, masking, language and filters."""

@@ -1,0 +1,54 @@
+"""Removal of HTML entities, Markdown and control characters, and the location of quoted text."""
+
+import html
+import re
+
+INVALID_CHARACTER = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
+# html.unescape alone also rewrites names without a semicolon, such as "&not" in "diet&nothing else".
+# Reddit escapes the entities that its editor writes a second time, as in "&amp;#x200B;".
+ENTITY = re.compile(r"&(?:amp;){0,3}(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});")
+LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
+# Each rule is a substring without which the pattern cannot match, the pattern and its replacement.
+MARKDOWN_RULES = tuple(
+    (trigger, re.compile(pattern, re.MULTILINE), replacement)
+    for trigger, pattern, replacement in (
+        ("](", r"!\[(?:gif|img)\]\([^()\s]{1,500}\)", ""),
+        ("](", r"\[([^\[\]\n]{1,1000})\]\((?:https?:|mailto:|www\.|[/#])(?:[^()\[\n]|\([^()\n]{0,200}\))*+\)", r"\1"),
+        (">!", r">!((?:[^>!\n]|>(?!!)|!(?!<))++)!<", r"\1"),
+        # Text that is struck through has been retracted by its writer.
+        ("~~", r"(?<!\\)~~(?=\S)[^~\n]++(?<=\S)~~ ?", ""),
+        ("**", r"(?<![\\*])(\*{2,3})(?=\S)((?:[^*\n]|\*(?!\*))++)(?<=\S)\1", r"\2"),
+        ("*", r"(?<![\w\\*])\*(?=\S)([^*\n]++)(?<=[^\s\\])\*(?![\w*])", r"\1"),
+        ("_", r"(?<![\w\\/=-])(_{1,3})(?=\S)([^_\n]++)(?<=[^\s\\])\1(?!\w)", r"\2"),
+        ("`", r"`([^`\n]++)`", r"\1"),
+        ("^(", r"(?<![\w^])\^++\(([^()\n]++)\)", r"\1"),
+        ("#", r"^#{1,6} +", ""),
+        ("\\", r"\\([\\`*_{}\[\]()#+.!~^|-])", r"\1"),
+    )
+)
+# A block quote runs to the next blank line in Markdown, but writers expect it to end with its line.
+# ">200 after meals" is a comparison, and ">!" opens a spoiler.
+QUOTED_LINE = re.compile(r"^ {0,3}>(?![!=<.:_]|\d| \d[\d.,/]*+ ?(?:mg|mmol|%|units|$))[^\r\n]*", re.MULTILINE)
+
+
+def remove_invalid_characters(text: str) -> str:
+    """Remove control characters, zero-width spaces and the lone surrogates that UTF-8 cannot encode."""
+    return INVALID_CHARACTER.sub("", text)
+
+
+def clean_text(text: str, has_markdown: bool) -> str:
+    if "&" in text:
+        text = ENTITY.sub(lambda match: html.unescape(f"&{match[1]};"), text)
+    if "<" in text:
+        text = LINE_BREAK_TAG.sub("\n", text)
+    text = remove_invalid_characters(text)
+    if not has_markdown:
+        return text
+    for trigger, pattern, replacement in MARKDOWN_RULES:
+        if trigger in text:
+            text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def find_quoted_ranges(text: str) -> tuple[tuple[int, int], ...]:
+    return tuple(match.span() for match in QUOTED_LINE.finditer(text)) if ">" in text else ()
