@@ -12,7 +12,7 @@ from udfs.annotations import Annotation
 type ConfusionKey = tuple[str, str | None, str | None]  # task, gold class, predicted class
 
 SPAN_TASKS = ("span_exact", "span_overlap")
-RELATION_TASKS = ("link", "antecedent", "triplet")
+RELATION_TASKS = ("link", "antecedent", "triplet", "measurement")
 
 
 @dataclass(slots=True)
@@ -35,6 +35,9 @@ class ClassCounts:
     @property
     def f1(self) -> float:
         return 2 * self.correct / max(1, self.gold + self.predicted)
+
+    def format_columns(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted")}
 
 
 def count_confusions(comparisons: Iterable[Comparison]) -> Counter[ConfusionKey]:
@@ -67,7 +70,7 @@ def summarize_confusions(confusions: Mapping[ConfusionKey, int]) -> dict[str, fl
             metrics |= {f"{task}_f1": total.f1, f"{task}_precision": total.precision, f"{task}_recall": total.recall}
         else:
             metrics[f"{task}_accuracy"] = total.recall
-            if task != "link_direction":
+            if not task.endswith("link_direction"):
                 metrics[f"{task}_macro_f1"] = fmean(counts.f1 for counts in classes.values() if counts.gold)
     if segment_scores := [metrics[name] for task in SEGMENT_LABELS if (name := f"{task}_macro_f1") in metrics]:
         metrics["segment_mean_macro_f1"] = fmean(segment_scores)

@@ -1,0 +1,1 @@
+"""Narrative detectors, their comparison across sources, and their explanation (Ganti and others, 2022)."""
