@@ -79,4 +79,5 @@ TRAINING_FLAGS = ("--epochs", "--learning_rate", "--device", "--seed")
 def add_flags(parser: argparse.ArgumentParser, keys: Iterable[str]) -> None:
     """Add the FLAGS named by `keys`. One that is not given stays out of the namespace: the callee has its default."""
     for key in keys:
-        parser.add_argument(key.partition(":")[0], **{"default": argparse.SUPPRESS} | FLAGS[key])
+        settings: dict[str, Any] = {"default": argparse.SUPPRESS} | FLAGS[key]
+        parser.add_argument(key.partition(":")[0], **settings)

@@ -47,6 +47,7 @@ class Result:
     """The outcome of one experiment. It holds counts only, and no post text."""
 
     fingerprint: str
+    settings: Mapping[str, Any]
     confusion_rows: list[tuple[str, str | None, str | None, int]]
     intervals: Intervals
     span_hits: list[int]
@@ -99,6 +100,7 @@ def run_experiment(system: System, split: Split, options: StudyOptions, fingerpr
     threads = count_thread_confusions(split.test_posts, comparisons)
     return Result(
         fingerprint,
+        system.settings,
         [(*key, count) for key, count in sum_confusions(threads).items()],
         compute_intervals(resample_metrics(threads, options.resamples, options.seed)),
         list_span_hits(split.test_posts, predictions),

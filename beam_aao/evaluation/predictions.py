@@ -53,7 +53,8 @@ def predict_records(gold: Sequence[LabelledPost], model: str | None, device: str
     from udfs.graphs.links import revise_annotation
     from udfs.graphs.tables import build_tables
 
-    annotator, options, records = load_annotator(model, device), GraphOptions(preset=preset), {}
+    annotator, options = load_annotator(model, device), GraphOptions(preset=preset)
+    records: dict[str, Record] = {}
     for batch in tqdm(list(batched(gold, BATCH_SIZE, strict=False)), unit="batch", disable=None, leave=False):
         posts = [create_unchanged_post(post) for post in batch]
         annotations = annotator.annotate([post.analyzable_text for post in posts])

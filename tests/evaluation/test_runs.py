@@ -48,7 +48,7 @@ def run_directory(tmp_path):
 def test_tables_of_perfect_predictions_score_one(run_evaluate, run_directory, tmp_path):
     label_path = write_records(tmp_path / "labels.jsonl", create_records(8))
     tables = run_evaluate("--labels", label_path, "--predictions", run_directory, "--resamples=0")
-    assert {row["value"] for row in tables["metrics"]} == {1}
+    assert [row["metric"] for row in tables["metrics"] if row["value"] != 1] == []
     assert tables["posts"][0]["changed_text_count"] == 8
     errors = {row["task"]: row["ece"] for row in tables["calibration"]}
     assert errors == pytest.approx({"span_exact": 0, "link": 0.1, "triplet": 0.25})

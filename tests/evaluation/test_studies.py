@@ -16,7 +16,7 @@ TRAINING_FLAGS = ("--learning_rate=0.01", "--device=cpu")
 def create_result(correct_count, task="tone"):
     """Return a result whose two classes both have F1 `correct_count` / 10."""
     rows = [(task, a, b, correct_count if a == b else 10 - correct_count) for a in "xy" for b in "xy"]
-    return Result("", rows, {}, [])
+    return Result("", {}, rows, {}, [])
 
 
 @pytest.mark.parametrize("seed", range(5))
