@@ -1,0 +1,1 @@
+"""Exports of a finished run: graphs, publishable aggregates and BigQuery tables."""

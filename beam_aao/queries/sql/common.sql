@@ -1,0 +1,47 @@
+-- Definitions that all named queries share.
+
+-- A filter that is NULL selects everything.
+CREATE OR REPLACE TEMP MACRO is_selected(variable, name) AS
+    getvariable(variable) IS NULL OR coalesce(list_contains(getvariable(variable), name), false);
+
+-- The names under which a treatment counts: each ingredient of a drug, or its class with by_class.
+CREATE OR REPLACE TEMP MACRO get_treatment_names(concept_name, concept_class, ingredient_names) AS CASE
+    WHEN getvariable('by_class') AND concept_class IS NOT NULL THEN [concept_class]
+    WHEN len(ingredient_names) > 0 THEN ingredient_names
+    ELSE [concept_name]
+END;
+
+-- The posts that count. Of posts with one text, ignoring letter case and white space, only the earliest does.
+-- author_key is the unit of all counts: the author, or the post where the author is unknown.
+CREATE OR REPLACE TEMP TABLE counted_posts AS
+SELECT post_id, thread_id, community, created_at, is_narrative,
+    coalesce('author:' || author_hash, 'post:' || post_id) AS author_key
+FROM (
+    SELECT * EXCLUDE (text),
+        md5_number(replace(replace(replace(replace(replace(
+            lower(text), ' ', ''), chr(9), ''), chr(10), ''), chr(13), ''), chr(160), '')) AS text_hash
+    FROM posts
+    WHERE is_selected('communities', community) AND post_id IN (SELECT post_id FROM segments)
+)
+QUALIFY row_number() OVER (PARTITION BY text_hash ORDER BY created_at, author_hash, post_id) = 1;
+
+-- Nodes in the writer's own words.
+CREATE OR REPLACE TEMP VIEW counted_nodes AS
+SELECT nodes.*, author_key
+FROM nodes JOIN counted_posts USING (post_id)
+WHERE is_quoted IS NOT TRUE;
+
+-- Triplets in the writer's own words about a particular person. A link made by nearness alone claims no cause.
+CREATE OR REPLACE TEMP VIEW statements AS
+SELECT triplets.*, author_key
+FROM triplets JOIN counted_posts USING (post_id)
+WHERE is_quoted IS NOT TRUE
+    AND action_subject IS DISTINCT FROM 'generic' AND outcome_subject IS DISTINCT FROM 'generic'
+    AND link_method IS DISTINCT FROM 'proximity';
+
+-- Statements whose action names a treatment: one row for each ingredient.
+CREATE OR REPLACE TEMP VIEW treatment_statements AS
+SELECT *, unnest(get_treatment_names(action_concept_name, action_concept_class, action_ingredient_names)) AS treatment
+FROM statements
+WHERE action_concept_type IN ('drug', 'supplement', 'procedure', 'therapy', 'device', 'diet', 'exercise')
+    AND action_action_type NOT IN ('seek_care', 'test');

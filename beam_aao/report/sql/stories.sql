@@ -1,0 +1,40 @@
+-- The posts of the story view, within a budget of characters: first those cited most as evidence.
+CREATE OR REPLACE TEMP TABLE story_posts AS
+WITH citations AS (
+    SELECT post_id, count(DISTINCT claim) AS claim_count FROM selected_evidence WHERE node_ids IS NOT NULL GROUP BY ALL
+), ranked AS (
+    SELECT post_id, length(text) AS text_length,
+        row_number() OVER (
+            ORDER BY is_narrative DESC, coalesce(claim_count, 0) / (length(text) + 400) DESC, post_id
+        ) AS position
+    FROM posts SEMI JOIN counted_posts USING (post_id) LEFT JOIN citations USING (post_id)
+    WHERE length(text) <= 8000
+    ORDER BY position
+    LIMIT 600
+)
+SELECT post_id, position FROM ranked QUALIFY sum(text_length) OVER (ORDER BY position) <= 400000;
+
+SELECT post_id, community, strftime(created_at, '%Y-%m-%d') AS date, is_narrative,
+    round(narrative_score, 2) AS narrative_score, text, sentences, coalesce(nodes, []) AS nodes, coalesce(edges, []) AS edges
+FROM story_posts JOIN posts USING (post_id)
+JOIN (
+    SELECT post_id, list(struct_pack(start_char, end_char, stage, emotion, stance, tone, is_quoted) ORDER BY start_char)
+        AS sentences
+    FROM segments SEMI JOIN story_posts USING (post_id)
+    GROUP BY post_id
+) USING (post_id)
+LEFT JOIN (
+    SELECT post_id, list(struct_pack(
+        node_id, node_type, start_char, end_char, text, segment_index, assertion, subject, action_type, change_reason,
+        valence, concept_name, cui, is_quoted
+    ) ORDER BY start_char, end_char DESC, node_id) AS nodes
+    FROM nodes SEMI JOIN story_posts USING (post_id)
+    GROUP BY post_id
+) USING (post_id)
+LEFT JOIN (
+    SELECT post_id, list(struct_pack(source_id, target_id, edge_type, score := floor(100 * score) / 100)
+        ORDER BY source_id, target_id) AS edges
+    FROM edges SEMI JOIN story_posts USING (post_id)
+    GROUP BY post_id
+) USING (post_id)
+ORDER BY position;

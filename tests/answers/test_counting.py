@@ -1,0 +1,138 @@
+"""What each named query counts, and what it leaves out."""
+
+import pytest
+
+from tests.answers.runs import create_adverse_event, create_post, write_run
+
+
+@pytest.fixture
+def ask(tmp_path, run_query):
+    """Return a function that runs a query on `posts`, or on those of its first call, and returns `columns`."""
+
+    def run(posts, columns, *arguments):
+        if posts:
+            write_run(tmp_path, posts)
+        rows = run_query(str(tmp_path), *arguments, "--min_authors=1")
+        return [tuple(row[column] for column in columns.split()) for row in rows]
+
+    return run
+
+
+def test_authors_count_once_as_do_reposts_and_posts_without_an_author(ask):
+    posts = [
+        create_adverse_event("metformin", "nausea", "Monday.", author="a"),
+        create_adverse_event("metformin", "nausea", "Tuesday.", author="a"),
+        create_adverse_event("metformin", "nausea", " MONDAY.\n", author="b", month=2, community="other"),
+        create_adverse_event("metformin", "nausea", "Friday."),
+        create_adverse_event("metformin", "nausea", "Sunday."),
+    ]
+    assert ask(posts, "author_count", "adverse_events") == [(3,)]
+    assert ask(None, "author_count", "adverse_events", "--community=r/Other") == [(1,)]
+
+
+def test_only_affirmed_statements_about_a_person_in_the_writers_words_are_cases(ask):
+    markups = [
+        "[Metformin|use metformin] gave me no [nausea|adverse negated nausea].",
+        "[Metformin|use metformin] might give me [nausea|adverse hypothetical nausea].",
+        "[Metformin|use generic metformin] gives people [nausea|adverse generic nausea].",
+        "> [Metformin|use metformin] gave me [nausea|adverse nausea].",
+        "On [metformin|use metformin] the [nausea went away|beneficial nausea].",
+        "[Pizza|use pizza] gave me [nausea|adverse nausea].",
+        "[Metformin|use other metformin] gave my dad [diarrhea|adverse other diarrhea].",
+    ]
+    posts = [create_post(markup, "0>1") for markup in markups]
+    posts += [
+        create_post("[Metformin|use metformin] and then [nausea|adverse nausea].", "0>1:0.3"),
+        create_post("> I [skipped my Lantus|skip cost lantus] over the cost and felt [woozy|adverse].", "0>1"),
+        create_post("I never [skipped my Lantus|skip negated lantus]. People [stop Lantus|stop generic lantus]."),
+    ]
+    assert ask(posts, "drug event", "adverse_events") == [("metformin", "Diarrhea")]
+    assert ask(None, "event", "adverse_events", "--min_score=0.3") == [("Diarrhea",), ("Nausea",)]
+    for name in ("change_reasons", "risk_signals", "unlinked_phrases"):
+        assert ask(None, "", name) == []
+
+
+def test_combination_counts_under_each_ingredient_and_classes_pool_authors(ask):
+    posts = [
+        create_adverse_event("janumet", "nausea"),
+        create_adverse_event("ozempic", "nausea", author="a"),
+        create_adverse_event("trulicity", "nausea", author="a"),
+        create_adverse_event("semaglutide", "nausea", author="b"),
+    ]
+    assert ask(posts, "drug", "adverse_events", "--drug=Janumet") == [("metformin",), ("sitagliptin",)]
+    assert ask(None, "drug a", "adverse_events", "--drug=metformin") == [("metformin", 1)]
+    assert ask(None, "drug a", "adverse_events", "--drug=GLP-1") == [("semaglutide", 2), ("dulaglutide", 1)]
+    assert ask(None, "drug a", "adverse_events", "--drug=Ozempic", "--by_class") == [("GLP-1 agonists", 2)]
+
+
+def test_change_has_its_reason_cause_consequence_and_replacement(ask):
+    posts = [
+        create_post(
+            "I [took metformin|use metformin]. It rained. The [nausea|adverse nausea] made me [stop it|stop side_effect ^0] "
+            "and [switch to Ozempic|start ozempic]. Then the [diarrhea went away|beneficial diarrhea].",
+            "1>2 2>4",
+        ),
+        create_post("I [quit metformin|stop cost metformin] as it was too expensive."),
+    ]
+    assert ask(posts, "reason author_count share causes followed_by switched_to", "change_reasons") == [
+        ("cost", 1, 0.5, None, None, None),
+        ("side_effect", 1, 0.5, ["Nausea (1)"], ["improvement in Diarrhea (1)"], ["semaglutide (1)"]),
+    ]
+    assert ask(None, "reason share", "change_reasons", "--outcome=nausea") == [("side_effect", 0.5)]
+    assert all(
+        text.startswith("I took metformin. … The nausea")
+        for (text,) in ask(None, "sentences", "change_reasons", "--row=2")
+    )
+
+
+def test_risk_signals_follow_the_chain_and_rank_partial_matches_last(ask):
+    skip, harm = "I [skipped my Lantus|skip lantus].", "I got [ketoacidosis|adverse ketoacidosis]"
+    posts = [
+        create_post(f"{skip} {harm} and [went to the ER|seek_care].", "0>1 1>2", post_id="chain"),
+        create_post(skip, post_id="bare"),
+        create_post("I [doubled my Ozempic|increase ozempic] on my own.", post_id="increase"),
+        create_post(
+            "My [blood sugar was 38 mg/dL|adverse] so I [called an ambulance|seek_care].", "0>1", post_id="reading"
+        ),
+        create_post("My [blood sugar was 110 mg/dL|neutral]."),
+        create_post(
+            "My doctor [doubled my Ozempic|increase clinician ozempic] and [stopped my Lantus|stop clinician lantus]."
+        ),
+        create_post("I [skipped my metformin|skip metformin] and [saw my dentist|seek_care]."),
+    ]
+    assert ask(posts, "post_id rule match consequence care", "risk_signals") == [
+        ("chain", "critical_drug_withheld", "full", "Ketoacidosis", "went to the ER"),
+        ("chain", "emergency_after_change", "full", "Ketoacidosis", "went to the ER"),
+        ("reading", "critical_reading", "full", "severe hypoglycemia", "called an ambulance"),
+        ("increase", "unadvised_increase", "full", None, None),
+        ("bare", "critical_drug_withheld", "partial", None, None),
+    ]
+    assert ask(None, "post_id", "risk_signals", "--drug=Ozempic") == [("increase",)]
+
+
+def test_trends_count_by_month_with_a_denominator(run_directory, run_query):
+    columns = ("month", "post_count", "adverse_event_count", "stop_count", "total_author_count")
+    rows = run_query(run_directory, "trends", "--drug=metformin", "--community=diabetes")
+    assert [tuple(row[column] for column in columns) for row in rows] == [
+        ("2024-02", 9, 9, 0, 15),
+        ("2024-01", 9, 9, 0, 18),
+        (None, 1, 0, 1, 1),
+    ]
+
+
+def test_thread_graph_merges_by_concept_and_keeps_negation_apart(run_directory, run_query):
+    rows = run_query(run_directory, "thread_graph", "--thread=t1")
+    links = [row for row in rows if row["edge_type"] in ("RESULTS_IN", "TRIGGERS")]
+    assert [(row["source"], row["target"], row["target_state"], row["author_count"]) for row in links] == [
+        ("Migraine", "sumatriptan", "use", 13),
+        ("sumatriptan", "Migraine", "beneficial", 8),
+        ("sumatriptan", "Migraine", "negated beneficial", 5),
+    ]
+
+
+def test_unlinked_phrases_are_specific_spans_without_a_concept(ask):
+    posts = [
+        create_post("I [took zorbex|use]. [It|use ^0] gave me [nausea|adverse nausea]."),
+        create_post("She [took Zorbex|use other] and I [took zorbex|use]."),
+    ]
+    assert ask(posts, "phrase author_count mention_count", "unlinked_phrases") == [("took zorbex", 2, 3)]
