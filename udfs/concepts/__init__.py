@@ -1,0 +1,1 @@
+"""Concept linking: normalisation, the matching cascade and antecedents."""

@@ -1,0 +1,27 @@
+"""A static phrase embedder: the normalised sum of one vector per stem."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, slots=True)
+class PhraseEmbedder:
+    """`stem_rows` maps a stem to its row of `vectors`. Other stems hash into the remaining rows, which are random."""
+
+    stem_rows: dict[str, int]
+    vectors: np.ndarray
+
+    def get_row(self, stem: str) -> int:
+        if (row := self.stem_rows.get(stem)) is not None:
+            return row
+        return len(self.stem_rows) + zlib.crc32(stem.encode()) % (len(self.vectors) - len(self.stem_rows))
+
+    def embed_phrases(self, phrases: Sequence[Sequence[str]]) -> np.ndarray:
+        """Return one float32 unit vector per phrase. Each phrase is a non-empty sequence of stems."""
+        rows = [self.get_row(stem) for stems in phrases for stem in stems]
+        offsets = np.cumsum([0, *map(len, phrases[:-1])])
+        sums = np.add.reduceat(self.vectors[rows].astype(np.float32), offsets)
+        return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-6)
