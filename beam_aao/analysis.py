@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from beam_aao.models.loading import load_annotator, read_model_config, resolve_device
+from beam_aao.models.annotator import Annotator
+from beam_aao.models.directory import read_model_config
+from beam_aao.models.loading import load_annotator, resolve_device
 from beam_aao.vocabulary.loading import load_linker, read_vocabulary_config
 from schemas.tables import TABLES
+from udfs.concepts.linker import ConceptLinker
 from udfs.errors import UsageError
 from udfs.graphs.links import revise_annotation
 from udfs.graphs.options import GraphOptions
@@ -20,10 +22,6 @@ from udfs.graphs.tables import build_tables
 from udfs.graphs.threads import build_graphs_table, summarize_posts
 from udfs.posts import Post
 from udfs.records.conversion import create_post
-
-if TYPE_CHECKING:
-    from beam_aao.models.annotator import Annotator
-    from udfs.concepts.linker import ConceptLinker
 
 # Small batches spread a few hundred texts over all cores; a GPU needs large ones.
 MAX_BATCH_CHARACTERS = {"cpu": 16_000, "cuda": 500_000}
@@ -56,7 +54,7 @@ def create_posts(texts: Iterable[str], ids: Iterable[object] | None) -> list[Pos
             raise UsageError(f"texts[{index}] must be a string, not {type(text).__name__}")
         try:
             posts.append(create_post(post_id, text))
-        except ValueError as error:
+        except UsageError as error:
             raise UsageError(f"texts[{index}]: {error}") from error
     return posts
 

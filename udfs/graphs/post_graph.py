@@ -8,7 +8,8 @@ from udfs.effects import derive_effect
 from udfs.graphs.indications import IndicationIndex
 from udfs.graphs.options import GraphOptions
 from udfs.graphs.quotes import flag_quoted
-from udfs.graphs.rows import NO_CONCEPT, BatchRows, EdgeRow, NodeRow, SegmentRow, TripletRow
+from udfs.graphs.rows import NO_CONCEPT, BatchRows, EdgeRow, NodeRow, SegmentRow, TripletRow, format_node_id
+from udfs.graphs.value_nodes import ValueNodeBuilder
 from udfs.label_format import get_link_type
 from udfs.posts import Post
 
@@ -27,16 +28,21 @@ class PostGraphBuilder:
         self.rows, self.post_row, self.post, self.annotation, self.concepts = rows, post_row, post, annotation, concepts
         self.spans = annotation.spans
         self.first_node_row, self.first_segment_row = len(rows.nodes), len(rows.segments)
-        self.node_ids = [f"{post.post_id}:{index}" for index in range(len(self.spans))]
+        self.node_ids = [format_node_id(post, index) for index in range(len(self.spans))]
         self.quoted_flags = flag_quoted(post, self.spans)
         self.indications = IndicationIndex(post.text, annotation, concepts, self.quoted_flags)
         self.agent_rows: dict[int, int] = {}
         self.onset_days: dict[int, float] = {}
 
     def add_rows(self, options: GraphOptions) -> None:
+        if not self.annotation.segments:
+            return
         self.add_segments()
         self.add_span_nodes()
         self.add_agent_edges()
+        values = ValueNodeBuilder(self.rows, self.post_row, self.post, self.annotation, self.quoted_flags)
+        values.add_measurements(options)
+        self.onset_days = values.add_temporal_nodes()
         self.add_links_and_triplets()
 
     def add_segments(self) -> None:
@@ -99,7 +105,7 @@ class PostGraphBuilder:
                 if narrator_row is None:
                     narrator_row = len(nodes)
                     nodes.append(
-                        NodeRow(self.post_row, f"{self.post.post_id}:narrator", "AGENT", {"subject": "narrator"})
+                        NodeRow(self.post_row, format_node_id(self.post, "narrator"), "AGENT", {"subject": "narrator"})
                     )
                 agent_row, agent_score = narrator_row, span.scores.get("subject", 1.0)
             else:

@@ -3,12 +3,19 @@
 A field named `*_row` indexes the rows of another table in the same batch, whose columns are copied with `take`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from udfs.concept_links import ConceptLink
+from udfs.posts import Post
 
 NO_CONCEPT = ConceptLink()
+
+
+def format_node_id(post: Post, key: int | str) -> str:
+    """Return a node id that is unique across posts, because `key` has no colon."""
+    return f"{post.post_id}:{key}"
 
 
 class SegmentRow(NamedTuple):
@@ -26,7 +33,7 @@ class NodeRow(NamedTuple):
     post_row: int
     node_id: str
     node_type: str
-    labels: dict[str, str]
+    labels: Mapping[str, str | None]
     is_quoted: bool = False
     start_char: int | None = None
     end_char: int | None = None

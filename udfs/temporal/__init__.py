@@ -1,0 +1,1 @@
+"""Frequencies, durations and points in time."""
