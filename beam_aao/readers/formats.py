@@ -5,21 +5,22 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import IO
+from typing import IO, Any
 
 from beam_aao.readers.json_values import PADDING, LineSelector, parse_line, read_json_document, read_json_lines
 from beam_aao.readers.streams import get_codec_name, open_input, peek_bytes
 from beam_aao.readers.tabular import WORKBOOK_MAGIC_NUMBERS, read_table_records
 from udfs.errors import UsageError
-from udfs.records.columns import REDDIT_COLUMNS, create_layout, find_missing_column, get_column_names
+from udfs.records.columns import REDDIT_COLUMNS, find_table_fault, get_column_names, get_layout
 from udfs.records.filters import PostFilter
 from udfs.records.limits import RecordError
-from udfs.records.nesting import REPLY_KEYS, flatten_records, is_post
+from udfs.records.nesting import flatten_records, is_post
 from udfs.records.options import ReadOptions
 from udfs.records.results import FilteredRecords
 
 EXTENSION = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(?:\.\w+)?\Z", re.IGNORECASE)
 JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[\]{"]')
+SUMMARY_LABEL = re.compile(r"(?:grand |sub-?)?totals?:?|sum|count|average|mean", re.IGNORECASE)
 ENCODING_CHECK_SIZE = 4
 
 
@@ -47,11 +48,7 @@ def create_line_selector(head: str, options: ReadOptions) -> LineSelector | None
     communities = PostFilter(options).communities
     lines = head.encode().splitlines()[:-1]
     values = [value for line in islice(lines, 100) for value in parse_line(line) if isinstance(value, dict)]
-    is_flat = all(
-        is_post(value, options)
-        and not any(isinstance(value.get(key), dict | list) and value[key] for key in REPLY_KEYS)
-        for value in values
-    )
+    is_flat = all(is_post(value, options) and len(list(flatten_records(value, options))) == 1 for value in values)
     return partial(select_lines, communities) if values and is_flat and can_prefilter(communities) else None
 
 
@@ -59,15 +56,24 @@ def get_known_names(options: ReadOptions) -> frozenset[str]:
     return REDDIT_COLUMNS.union(chain.from_iterable(get_column_names(options).values()))
 
 
-def read_post_table(stream: IO[bytes], options: ReadOptions, path: str) -> Iterator[object]:
-    def find_header_fault(names: list[str]) -> str | None:
-        layout = create_layout(tuple(names), options)
-        return find_missing_column(layout.columns.keys(), layout.has_text, options)
+def is_summary_row(record: dict[str, Any], options: ReadOptions) -> bool:
+    """Return whether a row without text is a row of totals or units, and not an empty post."""
+    layout = get_layout(record, options)
+    if any(layout.get_value(record, field) not in ("", None) for field in ("text", "selftext", "title")):
+        return False
+    has_empty_id = layout.get_value(record, "id") == ""
+    return has_empty_id or any(SUMMARY_LABEL.fullmatch(str(cell)) for cell in islice(record.values(), 2))
 
-    for names, record in read_table_records(
-        stream, get_known_names(options), find_header_fault, options.encoding, path
+
+def read_post_table(stream: IO[bytes], options: ReadOptions, path: str) -> Iterator[object]:
+    find_fault = partial(find_table_fault, options=options)
+    for _, line_number, record in read_table_records(
+        stream, get_known_names(options), find_fault, options.encoding, path
     ):
-        yield record
+        if isinstance(record, dict) and is_summary_row(record, options):
+            yield RecordError("not_a_post", f"line {line_number} has neither a text nor a post's id", record)
+        else:
+            yield record
 
 
 def read_records(path: str, options: ReadOptions) -> Iterator[object]:

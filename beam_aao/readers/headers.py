@@ -1,6 +1,8 @@
 """Location of a table's header below any title rows, and conversion of the rows under it."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from udfs.errors import UsageError
@@ -11,6 +13,7 @@ from udfs.records.limits import RecordError
 MAX_HEADER_INDEX = 100
 MAX_LISTED_COLUMNS = 40
 MAX_COLUMN_NAME_LENGTH = 30
+DATA_CELL = re.compile(r"\A[\d.,:/ -]+\Z|[.!?]\Z|(?: \S+){4}")  # a number, a date or a sentence
 
 type Row = Sequence[Any]
 
@@ -26,13 +29,28 @@ def score_header(row: Row, known_names: Collection[str]) -> tuple[int, int]:
     return sum(name in known_names for name in names), len(cells)
 
 
+def get_width(row: Row) -> int:
+    return max((index + 1 for index, cell in enumerate(format_cells(row)) if cell), default=0)
+
+
+def is_better_header(row: Row, header: Row, known_names: Collection[str]) -> bool:
+    """Return whether `header` is a title row above `row`. A data row can hold a known name too, such as "comment"."""
+    known_count, cell_count = score_header(row, known_names)
+    header_known_count, header_cell_count = score_header(header, known_names)
+    if known_count <= header_known_count:
+        return known_count == header_known_count and header_cell_count < min(cell_count, 2)
+    if get_width(row) > get_width(header):
+        return True
+    is_established = header_known_count > 0 and header_cell_count > 2 and known_count < cell_count
+    return not is_established and not any(map(DATA_CELL.search, format_cells(row)))
+
+
 def find_header_index(rows: Sequence[Row], known_names: Collection[str]) -> int:
-    """Return the index of the first row with the most known names; without any, of the first row with two cells."""
-    scores = [score_header(row, known_names) for row in rows]
-    best_score = max(scores)
-    if best_score[0]:
-        return scores.index(best_score)
-    return next(index for index, score in enumerate(scores) if score[1] >= min(best_score[1], 2))
+    header_index = 0
+    for index, row in enumerate(rows):
+        if is_better_header(row, rows[header_index], known_names):
+            header_index = index
+    return header_index
 
 
 def describe_columns(names: Iterable[str]) -> str:
@@ -45,28 +63,23 @@ def describe_columns(names: Iterable[str]) -> str:
 
 def convert_rows(
     header: Row, rows: Iterable[tuple[int, Row]], known_names: Collection[str], path: str
-) -> Iterator[dict[str, Any] | RecordError]:
+) -> Iterator[tuple[int, dict[str, Any] | RecordError]]:
     """Yield a dict for each of the numbered `rows` but empty rows and repeated headers.
 
     The dict of a short row lacks the last columns.
     """
     names = format_cells(header)
-    normalized_names = list(map(normalize_column_name, names))
     for name in names:
         if normalize_column_name(name) in known_names and names.count(name) > 1:
             raise UsageError(f"{path}: the header has {names.count(name)} columns named {name!r}; rename all but one")
-    column_count = max(index + 1 for index, name in enumerate(names) if name)
     for row_number, row in rows:
         cells = [cell.strip() if isinstance(cell, str) else cell for cell in row]
         if all(cell in ("", None) for cell in cells):
             continue
-        if (
-            format_cells(cells[:1]) == names[:1]
-            and list(map(normalize_column_name, format_cells(cells))) == normalized_names
-        ):
+        if all(cell.lower() == name.lower() for cell, name in zip_longest(format_cells(cells), names, fillvalue="")):
             continue
-        if any(cell not in ("", None) for cell in cells[max(column_count, len(names)) :]):
+        if any(cell not in ("", None) for cell in cells[len(names) :]):
             message = f"line {row_number} has {len(cells)} cells, but the header has {len(names)}; quote its separators"
-            yield RecordError("invalid_row", message, {names[0]: cells[0]})
+            yield row_number, RecordError("invalid_row", message, {names[0]: cells[0]})
         else:
-            yield {name: cell for name, cell in zip(names, cells, strict=False) if name}
+            yield row_number, {name: cell for name, cell in zip(names, cells, strict=False) if name}

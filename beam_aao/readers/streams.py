@@ -10,6 +10,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterator
 from compression import zstd
+from compression._common._streams import DecompressReader
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -17,12 +18,14 @@ from beam_aao.readers.paths import is_remote
 from udfs.errors import UsageError
 
 HEAD_SIZE = 2**18
+BZIP2_MAGIC_NUMBERS = tuple(b"BZh%d" % level for level in range(1, 10))
 ZSTD_OPTIONS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit archives use a 2 GiB window
+# bz2.open and lzma.open silently stop at a damaged stream that follows a valid one; their DecompressReader does not.
 # By magic number, because file extensions are often wrong or absent. pzstd starts with a skippable frame.
 DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): gzip.open,
-    tuple(b"BZh%d" % level for level in range(1, 10)): bz2.open,
-    (b"\xfd7zXZ\x00",): lzma.open,
+    BZIP2_MAGIC_NUMBERS: lambda stream: io.BufferedReader(DecompressReader(stream, bz2.BZ2Decompressor)),
+    (b"\xfd7zXZ\x00",): lambda stream: io.BufferedReader(DecompressReader(stream, lzma.LZMADecompressor)),
     (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda stream: zstd.open(stream, options=ZSTD_OPTIONS),
 }
 
@@ -75,6 +78,7 @@ def get_codec_name(encoding: str) -> str:
 
 
 def open_text(stream: IO[bytes], encoding: str) -> IO[str]:
+    """Return a decoding reader, in which every kind of line end is a line feed."""
     return io.TextIOWrapper(stream, get_codec_name(encoding))
 
 

@@ -32,8 +32,8 @@ def read_table_records(
     find_header_fault: Callable[[list[str]], str | None],
     encoding: str,
     path: str,
-) -> Iterator[tuple[list[str], dict[str, Any] | RecordError]]:
-    """Yield the header and the record of each row, from every sheet whose header `find_header_fault` accepts."""
+) -> Iterator[tuple[list[str], int, dict[str, Any] | RecordError]]:
+    """Yield the header, line number and record of each row of the sheets whose header `find_header_fault` accepts."""
     faults = []
     has_table = False
     for header, rows in read_tables(stream, known_names, encoding, path):
@@ -44,16 +44,16 @@ def read_table_records(
             faults.append(f"{fault}; {describe_columns(names)}")
             continue
         has_table = True
-        for record in convert_rows(header, rows, known_names, path):
-            yield names, record
+        for line_number, record in convert_rows(header, rows, known_names, path):
+            yield names, line_number, record
     if not has_table:
         raise UsageError(f"{path}: {faults[0] if faults else 'the file is empty'}")
 
 
-def read_rows(
+def read_numbered_rows(
     path: str | os.PathLike[str], expected_columns: Iterable[str], encoding: str = "utf-8"
-) -> Iterator[dict[str, str]]:
-    """Yield the rows of a CSV or TSV file or a workbook as dicts of stripped strings, without empty rows.
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield the line number and the stripped strings of each filled row of a CSV or TSV file or a workbook.
 
     The header is the row that names most of `expected_columns`, in any case and spacing. These columns are keyed as
     `expected_columns` spells them, and others as the file does. At least one must be present; the caller checks for
@@ -67,11 +67,15 @@ def read_rows(
         return None if is_present else f"expected a header with the columns {', '.join(expected_names.values())}"
 
     with open_input(path, encoding) as stream:
-        for names, record in read_table_records(stream, expected_names, find_header_fault, encoding, path):
+        for names, line_number, record in read_table_records(stream, expected_names, find_header_fault, encoding, path):
             if isinstance(record, RecordError):
                 raise UsageError(f"{path}: {record}")
-            yield {
-                expected_names.get(normalize_column_name(name), name): format_scalar(record.get(name))
-                for name in names
-                if name
-            }
+            keys = {name: expected_names.get(normalize_column_name(name), name) for name in names if name}
+            yield line_number, {key: format_scalar(record.get(name)) for name, key in keys.items()}
+
+
+def read_rows(
+    path: str | os.PathLike[str], expected_columns: Iterable[str], encoding: str = "utf-8"
+) -> Iterator[dict[str, str]]:
+    """Yield the rows of `read_numbered_rows` without their line numbers."""
+    return (row for _, row in read_numbered_rows(path, expected_columns, encoding))

@@ -36,7 +36,7 @@ def read_sheets(
         if stream.read(2) == b"PK":
             check_zip_archive(stream, path)
         stream.seek(0)
-        workbook = CalamineWorkbook.from_filelike(stream)
+        workbook = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
         for metadata in workbook.sheets_metadata:
             if metadata.typ != SheetTypeEnum.WorkSheet or metadata.visible != SheetVisibleEnum.Visible:
                 continue

@@ -14,7 +14,7 @@ COLUMN_NAMES = {
         "review_text content message review comment post story narrative tweet"
     ),
     "selftext": "selftext post_selftext submission_selftext submission_text",
-    "title": "title post_title submission_title subject",
+    "title": "title post_title submission_title",
     "id": "id comment_id post_id message_id utterance_id review_id tweet_id submission_id unique_id id_str",
     "thread_id": "thread_id link_id conversation_id root topic_id submission_id",
     "parent_id": "parent_id comment_parent_id reply_to in_reply_to in_reply_to_id",
@@ -31,9 +31,10 @@ COLUMN_NAMES = {
     "keyed_author_hash": "keyed_author_hash",
     "is_bot": "is_bot",
 }
-REDDIT_COLUMNS = frozenset({"subreddit", "subredditnameprefixed", "linkid", "selftext"})
-REDDIT_TEXT_COLUMNS = frozenset({"body", "commentbody"})
+REDDIT_COLUMNS = frozenset({"subreddit", "subredditnameprefixed", "linkid", "selftext", "createdutc"})
+REDDIT_TEXT_COLUMNS = frozenset({"body", "commentbody", "commenttext"})
 CONVOKIT_COLUMNS = frozenset({"replyto", "speaker"})
+THREAD_COLUMNS_OF_COMMENTS = ("postid", "submissionid")
 SEPARATORS = re.compile(r"[\W_]+")
 
 type Record = Mapping[str, Any]
@@ -70,7 +71,11 @@ class Layout:
         if "selftext" in matches and text_name not in REDDIT_TEXT_COLUMNS | {"text"}:
             text_name = None
             matches.pop("text", None)
-        if matches.get("id") == "commentid" and "postid" in present and options.thread_id_column is None:
+        # In a table of comments, post_id names the thread.
+        is_comment_table = matches.get("id") == "commentid" or (text_name or "").startswith("comment")
+        if is_comment_table and options.id_column is None and matches.get("id") in THREAD_COLUMNS_OF_COMMENTS:
+            del matches["id"]
+        if is_comment_table and options.thread_id_column is None and "postid" in present:
             matches.setdefault("thread_id", "postid")
         self.columns = {field: present[name] for field, name in matches.items()}
         self.is_reddit = not REDDIT_COLUMNS.isdisjoint(present) and text_name in REDDIT_TEXT_COLUMNS | {None}
@@ -90,6 +95,16 @@ create_layout = lru_cache(maxsize=1024)(Layout)
 
 def get_layout(record: Record, options: ReadOptions) -> Layout:
     return create_layout(tuple(record), options)
+
+
+def find_table_fault(column_names: list[str], options: ReadOptions) -> str | None:
+    """Describe why a table with this header cannot be read. A title is not taken for the text, nor one of several."""
+    layout = create_layout(tuple(column_names), options)
+    accepted = get_column_names(options)
+    text_names = set(map(normalize_column_name, column_names)).intersection(accepted["text"] + accepted["selftext"])
+    if len(text_names) > 1 and text_names.isdisjoint(REDDIT_TEXT_COLUMNS | {"text"}) and not options.text_column:
+        return "several columns could be the text column; name it with --text_column"
+    return find_missing_column(layout.columns, bool(text_names), options)
 
 
 def find_missing_column(fields: Collection[str], has_text: bool, options: ReadOptions) -> str | None:

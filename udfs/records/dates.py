@@ -16,9 +16,9 @@ YEAR_LAST_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\
 ZONE_PREFIX = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)\Z")
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 ZONE_OFFSET_HOURS = {
-    **{"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "AEST": 10, "AEDT": 11},
-    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
-}
+    "UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "AEST": 10, "AEDT": 11,
+    "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+}  # fmt: skip
 MAX_DATE_LENGTH = 80
 MISSING_YEAR = 4  # a leap year, so that every day and month is valid in it
 

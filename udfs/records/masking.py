@@ -5,19 +5,23 @@ The placeholders have the form of what they replace, so masking a text twice cha
 
 import hmac
 import re
+from collections.abc import Collection
 
 HANDLE_PLACEHOLDER = "someone"
 EMAIL_PLACEHOLDER = "someone@example.com"
 PHONE_PLACEHOLDER = "555-555-0100"
 AUTHOR_HASH_LENGTH = 20
+MIN_NAME_LENGTH = 6
 ANONYMOUS_AUTHORS = frozenset({"[removed]", "deleted", "anonymous", "guest", "unknown"})
 
 EMAIL = re.compile(r"(?<![\w.+%\\-])[\w.+%\\-]++@(?:[^\W_][\w-]{0,62}+\.){1,8}[A-Za-z]{2,24}+(?!\w)")
 # In "10 units @bedtime" the sign means "at".
 AT_WORDS = "bed|bedtime|breakfast|dinner|home|least|lunch|midnight|morning|night|noon|once|school|the|times|work"
-AT_HANDLE = re.compile(rf"(?<![\w@])@(?!(?i:{AT_WORDS})\b)[^\W\d](?:\\?\w|[.-](?=\w))++(?<!@.)")
+AT_HANDLE = re.compile(rf"(?<![\w@])@(?!(?i:{AT_WORDS})\b)[^\W\d](?:\\?\w|[.-](?=\w)){{2,}}+")
 # In "10 u/day" the letter means "units".
-UNIT_DENOMINATORS = "day|days|daily|hour|hours|hrs|week|meal|night|dose|carb|carbs|min|mmol|kilo"
+UNIT_DENOMINATORS = (
+    "day|days|daily|hour|hours|hrs|week|meal|night|dose|carb|carbs|min|mmol|kilo|[0-9]{1,3}(?:g|gm|grams|carbs)"
+)
 REDDIT_HANDLE = re.compile(
     rf"((?<![^\W_])u/(?!(?:{UNIT_DENOMINATORS})(?![\w-]))|reddit\.com/user/|(?<!\w)/user/|(?<!\w)r/u_)"
     r"(?:\\?[A-Za-z0-9_-]){3,}+",
@@ -25,6 +29,7 @@ REDDIT_HANDLE = re.compile(
 )
 PROFILE_COMMUNITY = re.compile(r"\Au[_/].+")
 DISTINCTIVE_NAME = re.compile(r"[A-Za-z]\d|\d[A-Za-z]|_|[a-z]-?[A-Z]")
+NAME_TOKEN = re.compile(r"(?:\\?[\w-]|\.(?=\w))++")
 PHONE_DIGITS = re.compile(r"\d(?:[ ().-]{0,2}\d){6}")
 PHONE_CUES = r"call|phone|tel|telephone|text|whatsapp|cell|mobile|contact|reach|fax"
 PHONE = re.compile(
@@ -37,7 +42,8 @@ PHONE = re.compile(
         | (?<!\d\.)(?:\([2-9]\d\d\)[ -]?|[2-9]\d\d[-. ])\d{{3}}[-. ]\d{{4}}
         | (?<=\b1\.)[2-9]\d\d\.\d{{3}}\.\d{{4}}
         | (?<![.\#-])1?[2-9]\d\d-?[2-9]\d\d-?\d{{4}}
-        | (?<![.:,-])(?:\(?0[1-9]\d{{0,3}}\)?[ -]?\d{{3,4}}[ -]?\d{{3,4}}(?<=[\d ()-]{{10}})|0[1-9](?:[ .]\d\d){{4}})
+        | (?<![.:,-])(?:\(?0[1-9]\d{{0,3}}\)?[ -]\d{{3,4}}[ -]?\d{{3,4}}(?<=[\d ()-]{{11}})|07\d{{9}})
+        | 0[1-9](?:[ .]\d\d){{4}}
     )(?![\w/]|\ ?(?:mg|mcg|iu|ml|units?|k?cals?|calories|steps)\b)
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -56,20 +62,30 @@ def hash_author(author: str | None, author_key: bytes) -> str | None:
 def replace_phone_number(match: re.Match[str]) -> str:
     groups = DIGIT_GROUP.findall(match[0])
     is_dose_series = len(groups) > 1 and all(group[0] != "0" and int(group) % 25 == 0 for group in groups)
-    return match[0] if is_dose_series else (match["cue"] or "") + PHONE_PLACEHOLDER
+    return (
+        match[0] if is_dose_series or match[0].endswith(PHONE_PLACEHOLDER) else (match["cue"] or "") + PHONE_PLACEHOLDER
+    )
+
+
+def mask_names(text: str, names: Collection[str | None]) -> str:
+    """Mask each of the authors' `names` that cannot be an ordinary word."""
+
+    def replace_name(match: re.Match[str]) -> str:
+        token = match[0].replace("\\", "")
+        is_name = token in names and len(token) >= MIN_NAME_LENGTH and DISTINCTIVE_NAME.search(token)
+        return HANDLE_PLACEHOLDER if is_name else match[0]
+
+    return NAME_TOKEN.sub(replace_name, text)
 
 
 def mask_text(text: str, author: str | None = None) -> str:
-    """Mask `text`. The name `author` is masked too, unless it could be an ordinary word."""
     if "@" in text:
         text = AT_HANDLE.sub(f"@{HANDLE_PLACEHOLDER}", EMAIL.sub(EMAIL_PLACEHOLDER, text))
     if "/" in text:
         text = REDDIT_HANDLE.sub(rf"\1{HANDLE_PLACEHOLDER}", text)
     if PHONE_DIGITS.search(text):
         text = PHONE.sub(replace_phone_number, text)
-    if author and len(author) >= 6 and author in text and DISTINCTIVE_NAME.search(author):
-        text = re.sub(rf"(?<!\w){re.escape(author)}(?!\w)", HANDLE_PLACEHOLDER, text)
-    return text
+    return mask_names(text, (author,)) if author and author in text else text
 
 
 def mask_community(community: str | None) -> str | None:

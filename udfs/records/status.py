@@ -12,6 +12,9 @@ BOT_SIGNATURE = re.compile(
     r"I am a bot, and this action was performed automatically|\^\(?I(?: \^*am|'m) \^*a \^*bot\b", re.IGNORECASE
 )
 SIGNATURE_LENGTH = 400
+# A greeting that does not open the text follows another speaker's words.
+LATE_GREETING = re.compile(r".{20}\sThank you for (?:posting|your submission)")
+FIRST_PERSON = re.compile(r"\b(?:I|i|[Mm]y|me)\b")
 
 
 def get_removal_status(text: str) -> str | None:
@@ -25,8 +28,13 @@ def is_bot_author(author: str | None) -> bool:
 
 
 def has_bot_signature(text: str) -> bool:
-    last_line = text.rstrip().rpartition("\n")[2]
-    return not last_line.startswith(">") and bool(BOT_SIGNATURE.search(last_line[-SIGNATURE_LENGTH:]))
+    """Return whether `text` ends as a bot's comment does, and neither quotes it nor contains a person's story."""
+    match = BOT_SIGNATURE.search(text, max(len(text) - SIGNATURE_LENGTH, text.rstrip().rfind("\n"), 0))
+    if match is None:
+        return False
+    is_quoted = text[: match.start()].rpartition("\n")[2].startswith(">")
+    message = text[: match.start()] + text[match.end() :]
+    return not (is_quoted or FIRST_PERSON.search(message) or LATE_GREETING.search(message))
 
 
 def get_content_status(text: str, removal_status: str | None, is_bot: bool) -> str:
