@@ -68,7 +68,7 @@ SPAN_COLUMNS = (
     NODE_ID,
     *OFFSETS,
     Column("text", STRING, "The span's words; null for an unspoken narrator."),
-    Column("score", FLOAT, "Probability that the span is right; null for a node made by a rule."),
+    Column("score", FLOAT, "Probability that the span is right; null for TEMPORAL and for an unspoken narrator."),
     SEGMENT_INDEX,
     declare_label("assertion", "Whether the event is said to have happened."),
     declare_label("subject", "Who performs the action or has the outcome."),
