@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from beam_aao.vocabulary.collection import TermCollection
 from beam_aao.vocabulary.database import DATABASE_FILE, write_database
 from beam_aao.vocabulary.entries import Entry
 from beam_aao.vocabulary.lexicon import DATA_DIRECTORY, read_lexicon
+from beam_aao.vocabulary.term_files import TermRow, apply_term_rows
 from beam_aao.vocabulary.vectors import EMBEDDER_FILE, VECTORS_FILE, write_vector_index
 from udfs.concepts.normalization import Normalizer
-from udfs.concepts.terms import CHEMICAL_TYPES
+from udfs.concepts.terms import CHEMICAL_TYPES, Origin
 from udfs.errors import UsageError
 
 FORMAT_VERSION = 1
@@ -29,17 +30,17 @@ def read_normalizer(directory: Path) -> Normalizer:
 
 
 def collect_terms(
-    user_entries: Iterable[Entry] = (), umls_entries: Iterable[Entry] = (), includes_default: bool = True
+    user_rows: Sequence[TermRow] = (), umls_entries: Iterable[Entry] = (), includes_default: bool = True
 ) -> TermCollection:
-    """Merge the sources in order of precedence: the user's terms, the lexicon, UMLS, the dependencies."""
+    """Merge the sources. The order of precedence is the user's terms, the lexicon, UMLS, the dependencies."""
     collection = TermCollection(read_normalizer(DATA_DIRECTORY), published.read_word_frequencies())
-    collection.add_source(user_entries, is_curated=True)
     if includes_default:
-        collection.add_source(read_lexicon(), is_curated=True)
-    collection.add_source(umls_entries, is_curated=False)
+        collection.add_source(read_lexicon(), Origin.LEXICON)
+    collection.add_source(umls_entries, Origin.PUBLISHED)
     if includes_default:
         for entries in (published.read_drugs(), published.read_phenotypes(), published.read_diseases()):
-            collection.add_source(entries, is_curated=False, merges_by_name=True)
+            collection.add_source(entries, Origin.PUBLISHED, merges_by_name=True)
+    apply_term_rows(collection, user_rows)
     return collection
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from beam_aao.vocabulary.collection import TermCollection
 from beam_aao.vocabulary.vectors import VectorIndex
+from udfs.concepts.spelling import MIN_WORD_LENGTH
 from udfs.concepts.terms import Concept, Term
 
 DATABASE_FILE = "terms.sqlite"
@@ -17,7 +18,7 @@ SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE concepts (id INTEGER PRIMARY KEY, concept_id, name, concept_type, cui, concept_class, ingredients);
-CREATE TABLE terms (id INTEGER PRIMARY KEY, key, span_type, concept_index, brand, is_standalone, is_curated);
+CREATE TABLE terms (id INTEGER PRIMARY KEY, key, span_type, concept_index, brand, is_standalone, origin);
 CREATE INDEX terms_by_key ON terms (key);
 CREATE TABLE words (length, word, is_curated, PRIMARY KEY (length, word)) WITHOUT ROWID;
 """
@@ -34,11 +35,12 @@ def write_database(path: Path, collection: TermCollection, terms: Sequence[Term]
             item.concept_type,
             item.cui,
             item.concept_class,
-            json.dumps(item.ingredients),
+            json.dumps(item.ingredients) if item.ingredients else "[]",
         )
         for index, item in enumerate(collection.concepts)
     )
-    words = dict.fromkeys(word.replace("'", "") for word in collection.english_words) | collection.term_words
+    english_words = (word.replace("'", "") for word in collection.english_words if len(word) >= MIN_WORD_LENGTH)
+    words = dict.fromkeys(english_words) | collection.term_words
     word_rows = ((len(word), word, words[word]) for word in sorted(sorted(words), key=len))
     with contextlib.closing(sqlite3.connect(path)) as connection, connection:
         connection.executescript(SCHEMA)

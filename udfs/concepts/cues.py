@@ -4,10 +4,10 @@ import re
 
 # Words that do not change which concept a phrase names. They match where a term contains them.
 MODIFIERS = """
-take taking start begin stop quit use try prescribe prescription put go do give switch change add continue restart resume
-stay keep come off out back up down over again away around through cut skip miss forget avoid wean taper discontinue
-recommend suggest order need want receive undergo schedule book make see eat drink consume follow stick run check
-dose dosage mg mcg ml unit iu g gram pill tablet capsule generic brand xr er sr xl cr ir hcl extended release
+take taking start begin stop quit use try prescribe prescription put go do give switch change add continue restart
+resume stay keep come off out back up down over again away around through cut skip miss forget avoid wean taper
+discontinue recommend suggest order need want receive undergo schedule book make see eat drink consume follow stick run
+check dose dosage mg mcg ml unit iu g gram pill tablet capsule generic brand xr er sr xl cr ir hcl extended release
 increase decrease lower higher raise double half drop improve worse worsen better reduce relieve relief ease help cure
 subside disappear resolve return control manage treat develop experience suffer cause diagnose diagnosis notice become
 feel feelings sensation sense symptom episode bout spell wave attack flare onset issue

@@ -21,7 +21,8 @@ class PhraseEmbedder:
 
     def embed_phrases(self, phrases: Sequence[Sequence[str]]) -> np.ndarray:
         """Return one float32 unit vector per phrase. Each phrase is a non-empty sequence of stems."""
-        rows = [self.get_row(stem) for stems in phrases for stem in stems]
-        offsets = np.cumsum([0, *map(len, phrases[:-1])])
-        sums = np.add.reduceat(self.vectors[rows].astype(np.float32), offsets)
+        sums = np.zeros((len(phrases), self.vectors.shape[1]), np.float32)
+        for position in range(max(map(len, phrases))):
+            indices = [index for index, stems in enumerate(phrases) if len(stems) > position]
+            sums[indices] += self.vectors[[self.get_row(phrases[index][position]) for index in indices]]
         return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-6)

@@ -9,7 +9,7 @@ from udfs.annotations import Annotation, Span
 from udfs.concept_links import ConceptLink
 from udfs.concepts import cues
 from udfs.concepts.cascade import ConceptCascade
-from udfs.concepts.terms import CHEMICAL_TYPES, Match
+from udfs.concepts.terms import CHEMICAL_TYPES, Match, Origin
 from udfs.posts import Post
 
 AGENT_LINK = ConceptLink()
@@ -83,14 +83,16 @@ class ConceptLinker:
 
     def _match_span(self, post: Post, span: Span) -> Match | None:
         text = post.text[span.start : span.end].lower()
+        match = self._cascade.match_phrase(text, span.span_type, span.antecedent_indices is None)
+        if match and match.term.origin == Origin.USER:
+            return match
         for pattern, term in self._contextual_terms.get((span.span_type, self._cascade.get_content_key(text)), ()):
             context = post.text[max(0, span.start - CONTEXT_LENGTH) : span.end + CONTEXT_LENGTH]
             if pattern.search(f"{post.community or ''} {context}".lower()) and (
-                match := self._cascade.match_phrase(term, span.span_type)
+                sense := self._cascade.match_phrase(term, span.span_type)
             ):
                 # An antecedent overrides a standalone term: "spiked" may refer to blood pressure.
-                return match._replace(term=match.term._replace(is_standalone=True), text=normalize_text(text))
-        match = self._cascade.match_phrase(text, span.span_type, span.antecedent_indices is None)
+                return sense._replace(term=sense.term._replace(is_standalone=True), text=normalize_text(text))
         is_test = span.labels.get("action_type") == "test"
         if is_test and match and match.concept.concept_type in (*CHEMICAL_TYPES, "food"):
             # The span is about measuring the substance ("checked my iron"), not about taking it.

@@ -26,6 +26,8 @@ class Normalizer:
 
     def __init__(self, rules: Mapping[str, Any]) -> None:
         self._substitutions = [(re.compile(pattern), replacement) for pattern, replacement in rules["substitutions"]]
+        self._substitution_triggers = frozenset(rules["substitution_triggers"].split())
+        self._british_e_pattern = re.compile(rules["british_e_pattern"])
         self._stop_words = frozenset(rules["stop_words"].split())
         self._unstemmed_pattern = re.compile(rules["unstemmed_pattern"])
         self._synonyms = {
@@ -39,16 +41,23 @@ class Normalizer:
         self.stem_word = functools.lru_cache(1 << 18)(self._stem_word)
 
     def _stem_word(self, word: str) -> str:
+        word = self._british_e_pattern.sub("e", word)
         return word if self._unstemmed_pattern.search(word) else self._stemmer.stemWord(word)
 
     def split_words(self, text: str) -> list[str]:
-        text = unicodedata.normalize("NFKD", text).casefold().translate(DELETED_CHARACTERS)
+        text = unicodedata.normalize("NFKD", text).casefold()
+        text = text.replace("'", "") if text.isascii() and "`" not in text else text.translate(DELETED_CHARACTERS)
+        words = WORD_PATTERN.findall(text)
+        if self._substitution_triggers.isdisjoint(words):
+            return words
         for pattern, replacement in self._substitutions:
             text = pattern.sub(replacement, text)
         return WORD_PATTERN.findall(text)
 
     def create_tokens(self, words: Sequence[str]) -> list[Token]:
         """Replace synonyms, longest first, drop stop words, and stem the rest."""
+        if self._synonym_initials.isdisjoint(words):
+            return [Token(word, self.stem_word(word)) for word in words if word not in self._stop_words]
         tokens, index = [], 0
         while index < len(words):
             word, length = words[index], 1

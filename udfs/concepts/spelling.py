@@ -16,7 +16,7 @@ def get_max_distance(word: str, is_curated: bool) -> int:
     """Return the permitted edit distance. It is lower for the dense long tail of names that were not curated."""
     if is_curated:
         return 1 if len(word) < 8 else 2
-    return 0 if len(word) < 8 else 1
+    return 0 if len(word) < 7 else 1
 
 
 def has_contrasting_affix(word: str, candidate: str) -> bool:

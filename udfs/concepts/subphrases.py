@@ -61,11 +61,11 @@ class SubphraseMatcher:
             unmatched_stems = content_stems.difference(term_stems)
             if (
                 span_type in (None, term.span_type)
-                and (term.is_curated or not has_gap)
+                and (term.is_curated or not (has_gap or content_stems.isdisjoint(term_stems)))
                 and (not unmatched_stems or self._allows_context(term, unmatched_stems, stems[: indices[0]], span_type))
             ):
                 is_specific = term.concept_index is None or not is_class(self._index.get_concept(term.concept_index))
-                rank = (-len(unmatched_stems), len(term_stems), not has_gap, term.is_curated, is_specific)
+                rank = (-len(unmatched_stems), len(term_stems), not has_gap, term.origin, is_specific)
                 candidates.append(((*rank, not term.is_standalone, term.span_type, -indices[0]), term, indices))
         if not candidates:
             return None

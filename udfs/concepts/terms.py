@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 ACTION_TYPES = (
@@ -27,11 +28,18 @@ class Concept:
     ingredients: tuple[tuple[str, str], ...] = ()
 
 
+class Origin(IntEnum):
+    """Where a term comes from, in ascending order of precedence."""
+
+    PUBLISHED = 0
+    LEXICON = 1
+    USER = 2
+
+
 class Term(NamedTuple):
     """An indexed term. `concept_index` is None if the term is ambiguous between concepts.
 
     `is_standalone` restricts the term to phrases with no other content word ("cold", but not "cold weather").
-    `is_curated` marks the terms of the lexicon and of the user's term file.
     """
 
     key: str
@@ -39,7 +47,11 @@ class Term(NamedTuple):
     concept_index: int | None
     brand: str | None
     is_standalone: bool
-    is_curated: bool
+    origin: int
+
+    @property
+    def is_curated(self) -> bool:
+        return self.origin > Origin.PUBLISHED
 
 
 class Match(NamedTuple):
