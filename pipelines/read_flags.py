@@ -5,6 +5,7 @@ import codecs
 import re
 from dataclasses import fields
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from udfs.errors import UsageError
 from udfs.records.options import COLUMN_FIELDS, DATE_ORDERS, ReadOptions
@@ -61,7 +62,7 @@ def build_read_options(namespace: argparse.Namespace) -> ReadOptions:
         "".encode(namespace.encoding)
     except LookupError:
         raise UsageError(f"--encoding={namespace.encoding} is not a known text encoding") from None
-    values = {field.name: getattr(namespace, field.name) for field in fields(ReadOptions)} | {
+    values: dict[str, Any] = {field.name: getattr(namespace, field.name) for field in fields(ReadOptions)} | {
         "encoding": codecs.lookup(namespace.encoding).name,
         "communities": split_list("--communities", namespace.communities),
         "keywords": split_list("--keywords", namespace.keywords),

@@ -1,6 +1,7 @@
 """The entry points of the readers: patterns to files, and a file to posts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from beam_aao.readers.formats import read_records
@@ -26,7 +27,8 @@ def check_input_file(path: str, options: ReadOptions) -> None:
     column_names: dict[str, None] = {}
     has_text = False
     fault = "the file has no records"
-    for record in islice(read_records(path, options), CHECKED_RECORD_COUNT):
+    # Without the communities, no line is skipped unparsed.
+    for record in islice(read_records(path, replace(options, communities=())), CHECKED_RECORD_COUNT):
         if isinstance(record, dict):
             layout = get_layout(record, options)
             fields.update(layout.columns)

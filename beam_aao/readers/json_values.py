@@ -18,7 +18,7 @@ from udfs.records.limits import (
 )
 from udfs.records.results import FilteredRecords
 
-BLOCK_SIZE = 2**20
+BLOCK_SIZE = 2**17  # the prefilter's arrays for larger blocks cost page faults
 # Unlike faster parsers, this one accepts NaN, lone surrogates and raw tabs, all of which real exports contain.
 DECODER = json.JSONDecoder(strict=False)
 # White space, byte-order marks of concatenated files, record separators, NUL padding and commas between values.
@@ -65,7 +65,7 @@ def skip_padding(text: str, offset: int) -> int:
 
 
 def read_line_blocks(read_bytes: Callable[[int], bytes]) -> Iterator[bytes | RecordError]:
-    """Yield blocks of whole lines, and a RecordError for each line past the size limit, which is never held whole."""
+    """Yield blocks of whole lines, and a RecordError for each line past the size limit."""
     parts: list[bytes | memoryview] = []
     line_size = 0
     while block := read_bytes(BLOCK_SIZE):
@@ -73,7 +73,8 @@ def read_line_blocks(read_bytes: Callable[[int], bytes]) -> Iterator[bytes | Rec
         end = block.rfind(line_end) + 1
         if not end:
             line_size += len(block)
-            parts = [*parts, block] if line_size <= MAX_RECORD_SIZE else []
+            if line_size <= MAX_RECORD_SIZE:
+                parts.append(block)
             continue
         start = block.find(line_end)
         if line_size + start > MAX_RECORD_SIZE:
@@ -88,7 +89,7 @@ def read_line_blocks(read_bytes: Callable[[int], bytes]) -> Iterator[bytes | Rec
 def read_json_lines(stream: IO[bytes], encoding: str, select_lines: LineSelector | None) -> Iterator[object]:
     """Yield each line's value or RecordError, and FilteredRecords for lines that `select_lines` excludes."""
     is_utf_8 = get_codec_name(encoding) == "utf-8-sig"
-    read_bytes = stream.read if is_utf_8 else codecs.EncodedFile(stream, "utf-8", encoding).read  # type: ignore[arg-type]
+    read_bytes = stream.read if is_utf_8 else codecs.EncodedFile(stream, "utf-8", encoding).read
     for block in read_line_blocks(read_bytes):
         if isinstance(block, RecordError):
             yield block

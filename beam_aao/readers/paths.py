@@ -117,7 +117,7 @@ def resolve_input_files(
     """
     excluded_path = os.fspath(excluded_directory) if excluded_directory else None
     files: dict[str, InputFile] = {}
-    for pattern in map(os.fspath, patterns):
+    for pattern in map(str, patterns):
         matches = (match_remote_files if is_remote(pattern) else match_local_files)(pattern, excluded_path)
         if not matches:
             raise UsageError(f"no input file matches {pattern}")

@@ -35,7 +35,6 @@ def select_lines(communities: Collection[str], block: bytes) -> Iterator[bytes |
     ends = np.flatnonzero(codes == ord("\n"))
     starts = np.concatenate(([0], ends[:-1] + 1))
     is_selected = codes[starts] != ord("{")
-    is_selected[0] = True  # shows the caller which columns the file has
     folded_codes = codes | CASE_BIT
     for community in communities:
         is_selected[np.searchsorted(ends, find_offsets(folded_codes, community))] = True

@@ -36,11 +36,11 @@ def read_sheets(
         if stream.read(2) == b"PK":
             check_zip_archive(stream, path)
         stream.seek(0)
-        workbook = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(stream)
         for metadata in workbook.sheets_metadata:
             if metadata.typ != SheetTypeEnum.WorkSheet or metadata.visible != SheetVisibleEnum.Visible:
                 continue
-            sheet = workbook.get_sheet_by_name(metadata.name)
+            sheet = workbook.get_sheet_by_name(metadata.name, load_merged_cells=False)
             if sheet.start is None:
                 continue
             rows = map(normalize_line_ends, sheet.iter_rows())
