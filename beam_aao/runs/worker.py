@@ -1,0 +1,25 @@
+"""The entry point of a local worker process."""
+
+import os
+import signal
+import threading
+import time
+
+PARENT_POLL_SECONDS = 0.2
+
+
+def exit_with_parent(parent_id: int) -> None:
+    while os.getppid() == parent_id:
+        time.sleep(PARENT_POLL_SECONDS)
+    os._exit(1)
+
+
+def run_worker(launcher_id: int) -> None:
+    """Run Beam's SDK harness until the pipeline ends, or the launcher with the process id `launcher_id` dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the launcher handles Ctrl-C
+    threading.Thread(target=exit_with_parent, args=(launcher_id,), daemon=True).start()
+
+    import beam_aao.transforms  # noqa: F401, I001  (before the harness unpickles RunInference)
+    from apache_beam.runners.worker import sdk_worker_main
+
+    sdk_worker_main.main([])
