@@ -1,0 +1,1 @@
+"""The narrative model: its network, its two runtimes and its directory format."""

@@ -1,0 +1,1 @@
+"""The NumPy steps before and after the network, shared by training and by both runtimes."""
