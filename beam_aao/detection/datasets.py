@@ -18,15 +18,17 @@ def is_label_file(path: str) -> bool:
 
 
 def read_csv_records(path: str) -> Iterator[Record]:
-    from beam_aao.evaluation.sheets import read_numbered_rows
+    from beam_aao.readers.tabular import read_numbered_rows
 
-    for line_number, row in read_numbered_rows(path, ("text", "label"), ("source", "thread_id")):
+    for line_number, row in read_numbered_rows(path, ("text", "label", "source", "thread_id")):
+        if missing_columns := {"text", "label"} - row.keys():
+            raise UsageError(f"{path} has no column {min(missing_columns)!r}; expected text, label and source")
         if (is_narrative := LABEL_VALUES.get(row["label"].casefold())) is None:
             raise UsageError(f"{path}, line {line_number}: unknown label; expected one of {', '.join(LABEL_VALUES)}")
         if not row["text"]:
             raise UsageError(f"{path}, line {line_number}: text is empty")
-        record = {"id": f"{path}, line {line_number}", "thread_id": row["thread_id"], "text": row["text"]}
-        yield record | {"is_narrative": is_narrative, "source": row["source"]}
+        record = {"id": f"{path}, line {line_number}", "thread_id": row.get("thread_id"), "text": row["text"]}
+        yield record | {"is_narrative": is_narrative, "source": row.get("source", "")}
 
 
 def read_detection_posts(path: str) -> list[LabelledPost]:
@@ -47,7 +49,7 @@ def read_detection_posts(path: str) -> list[LabelledPost]:
 
 def read_texts(path: str) -> list[str]:
     """Return the texts of a label file, or the column `text` of a CSV file."""
-    from beam_aao.evaluation.sheets import read_numbered_rows
+    from beam_aao.readers.tabular import read_numbered_rows
 
     if is_label_file(path):
         return [post.text for post in read_label_file(path)]

@@ -1,14 +1,17 @@
 """Word importance: LIME for one text, GALE's average over a set, and the difference between two detectors."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import batched
 from statistics import fmean
 
 import numpy as np
 from lime.lime_text import LimeTextExplainer
+from tqdm import tqdm
 
 from beam_aao.evaluation.tables import Row
 from beam_aao.models.annotator import Annotator
@@ -32,11 +35,14 @@ def has_words(text: str) -> bool:
 
 def explain_text(annotator: Annotator, text: str, sample_count: int, feature_count: int, seed: int) -> Explanation:
     def predict_probabilities(samples: Sequence[str]) -> np.ndarray:
-        scores = {
-            sample: annotation.narrative_score
-            for batch in batched(dict.fromkeys(samples), BATCH_SIZE, strict=False)
-            for sample, annotation in zip(batch, annotator.annotate([str(item) for item in batch]), strict=True)
-        }
+        batches = list(batched(dict.fromkeys(map(str, samples)), BATCH_SIZE, strict=False))
+        with ThreadPoolExecutor(os.process_cpu_count()) as executor:
+            results = tqdm(executor.map(annotator.annotate, batches), total=len(batches), disable=None, leave=False)
+            scores = {
+                sample: annotation.narrative_score
+                for batch, annotations in zip(batches, results, strict=True)
+                for sample, annotation in zip(batch, annotations, strict=True)
+            }
         return np.array([(1 - scores[sample], scores[sample]) for sample in samples])
 
     explainer = LimeTextExplainer(random_state=seed, feature_selection="highest_weights")

@@ -77,7 +77,9 @@ def summarize_folds(results: Results) -> Tables:
 def cross_validate(options: StudyOptions) -> Tables:
     posts = read_posts(options)
     folds = create_folds(posts, options.folds, options.seed)
-    check_classes(folds, ["spans", *list_segment_tasks(posts)], options.labels)
+    tasks = list_segment_tasks(posts)
+    has_spans = any("spans" in post.layers for post in posts)
+    check_classes(folds, tasks if tasks and not has_spans else ["spans", *tasks], options.labels)
     return run_study(create_tagger_systems(options, ["crf"]), folds, replace(options, resamples=0), summarize_folds)
 
 

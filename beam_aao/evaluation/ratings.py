@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from beam_aao.evaluation.pages import write_page
 from beam_aao.evaluation.run_tables import open_table
-from beam_aao.evaluation.sheets import read_numbered_rows
 from beam_aao.evaluation.significance import compute_alpha
 from beam_aao.evaluation.tables import Row, Tables
+from beam_aao.readers.tabular import read_numbered_rows
 from schemas.labels import LINK_TYPES, SPAN_TYPES
 from udfs.errors import UsageError
 
@@ -80,11 +80,11 @@ def parse_rating(cell: str) -> float:
 def read_ratings(path: str) -> dict[tuple[str, int], float]:
     """Return one rater's ratings by dimension and graph number. Blank cells are left out."""
     ratings = {}
-    for line_number, row in read_numbered_rows(path, ["graph"], DIMENSIONS):
+    for line_number, row in read_numbered_rows(path, ("graph", *DIMENSIONS)):
         for dimension in DIMENSIONS:
-            if cell := row[dimension]:
+            if cell := row.get(dimension):
                 try:
-                    key, rating = (dimension, int(row["graph"])), parse_rating(cell)
+                    key, rating = (dimension, int(row.get("graph", ""))), parse_rating(cell)
                 except ValueError:
                     message = f"graph must be an integer and {dimension} a number from 0 to 1"
                     raise UsageError(f"{path}, line {line_number}: {message}") from None

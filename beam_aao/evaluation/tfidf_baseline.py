@@ -49,7 +49,7 @@ def decode_spans(words: Sequence[re.Match[str]], tags: Sequence[str], segment_st
 
 
 class TfidfAnnotator:
-    """Predicts spans, and the sentence tasks that have two or more classes in `posts`."""
+    """Predicts spans if `posts` label them, and the sentence tasks that have two or more classes."""
 
     def __init__(self, posts: Sequence[LabelledPost], seed: int) -> None:
         features, tags = [], []
@@ -58,7 +58,7 @@ class TfidfAnnotator:
                 words = find_words(post.text)
                 features += list_word_features(words)
                 tags += tag_words(words, post.annotation)
-        self.tagger = fit_classifier(TfidfVectorizer(analyzer=list, min_df=2), features, tags, seed)
+        self.tagger = fit_classifier(TfidfVectorizer(analyzer=list, min_df=2), features, tags, seed) if tags else None
         self.classifiers = {}
         sentences = [(post.text[item.start : item.end], item) for post in posts for item in post.annotation.segments]
         for task in SEGMENT_LABELS:
@@ -76,7 +76,7 @@ class TfidfAnnotator:
             labels = classifier.predict([text[segment.start : segment.end] for segment in segments]).tolist()
             for segment, label in zip(segments, labels, strict=True):
                 segment.labels[task] = label
-        tags = self.tagger.predict(list_word_features(words)).tolist()
+        tags = self.tagger.predict(list_word_features(words)).tolist() if self.tagger else []
         return Annotation(segments=segments, spans=decode_spans(words, tags, [item.start for item in segments]))
 
     def annotate(self, texts: Sequence[str]) -> list[Annotation]:

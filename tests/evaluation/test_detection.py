@@ -115,6 +115,18 @@ def test_invalid_input_is_refused_before_training(run_evaluate, tmp_path, rows, 
         run_evaluate(*arguments, "--labels", write_csv(tmp_path / "posts.csv", rows))
 
 
+def test_csv_without_a_label_column_is_refused(tmp_path):
+    (tmp_path / "posts.csv").write_text("text,class\nA text.,1\n")
+    with pytest.raises(UsageError, match="has no column 'label'"):
+        read_detection_posts(str(tmp_path / "posts.csv"))
+
+
+def test_label_file_gives_the_same_posts_as_a_csv(label_path):
+    posts = read_detection_posts(label_path)
+    assert [(post.text, post.annotation.is_narrative, post.record["source"]) for post in posts] == ROWS
+    assert {post.layers for post in posts} == {frozenset(["narrative"])}
+
+
 def test_lime_recovers_known_word_effects():
     explanation = explain_text(AdditiveDetector(), "then she joined a study on sleep", 5000, 3, seed=0)
     assert explanation.score == pytest.approx(0.5)

@@ -54,6 +54,14 @@ def test_cross_validation_of_the_tfidf_baseline(run_evaluate, label_path):
     assert sum(row["test_posts"] for row in tables["leakage"]) == 40
 
 
+def test_cross_validation_accepts_sentence_labels_alone(run_evaluate, tmp_path):
+    records = [{key: record[key] for key in ("text", "segments")} for record in create_records(24)]
+    path = write_records(tmp_path / "labels.jsonl", records)
+    rows = run_evaluate("cross_validate", "--labels", path, "--systems=tfidf", "--folds=2")["cross_validation"]
+    means = {row["metric"]: row["mean"] for row in rows}
+    assert (means["tone_accuracy"], "span_exact_f1" in means) == (1, False)
+
+
 def test_fold_summary_uses_the_population_standard_deviation():
     rows = summarize_folds({"crf": {"fold1": create_result(6), "fold2": create_result(8)}})["cross_validation"]
     row = index_rows(rows, "metric")["tone_macro_f1"]
