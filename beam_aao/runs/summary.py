@@ -10,7 +10,7 @@ from beam_aao.runs import storage
 from beam_aao.runs.manifest import read_manifest
 
 EXAMPLE_EFFECTS = ("adverse_event", "benefit", "change_cause", "indication")
-EXAMPLE_COLUMNS = ["action_concept_name", "outcome_concept_name", "action_type", "action_subject", "effect", "score"]
+EXAMPLE_COLUMNS = ("action_subject", "action_action_type", "action_concept_name", "outcome_concept_name", "effect")
 EXAMPLE_SHARD_COUNT = 8
 
 
@@ -20,20 +20,13 @@ def format_counts(counts: dict[str, int]) -> str:
 
 def format_examples(directory: str, manifest: dict[str, Any]) -> list[str]:
     """Return the best-scored triplet of each effect. It is shown by its concepts, so no post text reaches a log."""
-    rows = [
-        row
-        for shard in manifest["shards"]["triplets"][:EXAMPLE_SHARD_COUNT]
-        for row in pq.ParquetFile(pa.BufferReader(storage.read_bytes(f"{directory}/{shard}")))
-        .read(EXAMPLE_COLUMNS)
-        .drop_null()
-        .to_pylist()
-    ]
+    rows = []
+    for shard in manifest["shards"]["triplets"][:EXAMPLE_SHARD_COUNT]:
+        file = pq.ParquetFile(pa.BufferReader(storage.read_bytes(f"{directory}/{shard}")))
+        rows += file.read([*EXAMPLE_COLUMNS, "score"]).drop_null().to_pylist()
     best_rows = {row["effect"]: row for row in sorted(rows, key=lambda row: row["score"])}
-    return [
-        "  {action_subject} | {action_type} {action_concept_name} | {outcome_concept_name} ({effect})".format(**row)
-        for effect in EXAMPLE_EFFECTS
-        if (row := best_rows.get(effect))
-    ]
+    examples = [best_rows[effect] for effect in EXAMPLE_EFFECTS if effect in best_rows]
+    return ["  {} | {} {} | {} ({})".format(*row.values()) for row in examples]
 
 
 def format_summary(directory: str) -> str:
