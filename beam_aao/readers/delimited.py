@@ -11,6 +11,7 @@ from beam_aao.readers.headers import MAX_HEADER_INDEX, Row, find_header_index, s
 from udfs.errors import UsageError
 from udfs.records.limits import MAX_RECORD_SIZE, create_size_error
 
+MAX_HEADER_LENGTH = 200_000
 NO_DELIMITER = "\x1f"  # in a file with one column, a comma is part of the text
 DELIMITERS = (NO_DELIMITER, ",", "\t", ";", "|")
 # Files with these delimiters are often written without quoting, so that a cell can start with a literal quote.
@@ -81,5 +82,5 @@ def read_delimited_table(
     """Return the header and the numbered rows under it."""
     lines = read_lines(stream, path)
     head_lines = list(islice(lines, MAX_HEADER_INDEX))
-    delimiter, line_number, header = find_header(head_lines, known_names)
+    delimiter, line_number, header = find_header([line[:MAX_HEADER_LENGTH] for line in head_lines], known_names)
     return header, parse_rows(chain(head_lines[line_number:], lines), delimiter, line_number, path)

@@ -31,7 +31,7 @@ def detect_text_format(head: str, path: str) -> str:
     if not JSON_START.match(head) and "json" not in extension:
         return "table"
     is_continued = first_line.rstrip().endswith(("[", "{", ",", ":"))
-    if head.startswith("["):
+    if head.startswith("[") and JSON_START.match(head):
         is_complete = first_line.rstrip().endswith("]") and bool(other_lines.strip())
         return "json_lines" if is_complete else "json"
     if extension in ("jsonl", "ndjson"):

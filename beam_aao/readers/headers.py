@@ -14,6 +14,7 @@ MAX_HEADER_INDEX = 100
 MAX_LISTED_COLUMNS = 40
 MAX_COLUMN_NAME_LENGTH = 30
 DATA_CELL = re.compile(r"\A[\d.,:/ -]+\Z|[.!?]\Z|(?: \S+){4}")  # a number, a date or a sentence
+PROSE = re.compile(r"\b(?:I|[Mm]y) |\w \w++[.!]\Z|(?: \S+){6}")
 
 type Row = Sequence[Any]
 
@@ -56,8 +57,8 @@ def find_header_index(rows: Sequence[Row], known_names: Collection[str]) -> int:
 def describe_columns(names: Iterable[str]) -> str:
     """List column names for an error message. The first row of a file without a header is post text, and is omitted."""
     names = [name for name in names if name]
-    if any(len(name) > MAX_COLUMN_NAME_LENGTH and name.count(" ") > 3 for name in names):
-        return "the first row is not a header"
+    if any(map(PROSE.search, names)):
+        return "the first row has sentences, not column names"
     return "the columns are " + ", ".join(repr(name[:MAX_COLUMN_NAME_LENGTH]) for name in names[:MAX_LISTED_COLUMNS])
 
 

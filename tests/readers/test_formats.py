@@ -154,7 +154,7 @@ def create_zip_archive():
         ("a.csv", b"answer,type\nIt helped.,comment\nb,c\n", "the columns are 'answer', 'type'"),
         ("a.csv", b"post,comment\na,b\n", "several columns"),
         ("a.csv", b"text,text\na,b\n", "2 columns named 'text'"),
-        ("a.csv", b"I took my pills this morning and felt dizzy\n", "the first row is not a header$"),
+        ("a.csv", b"writer_one,I am ill\n", "sentences, not column names$"),
         ("a.csv", "text\ncafé\n".encode("cp1252"), "not valid utf-8.*--encoding"),
         ("a.csv", "text\na\n".encode("utf-16"), "--encoding"),
         ("a.jsonl", '{"text": "a"}\n'.encode("utf-16-le"), "--encoding"),
@@ -218,6 +218,11 @@ def test_faulty_lines_do_not_affect_their_neighbours(read_file):
 )
 def test_irregular_rows(read_file, content, expected):
     assert describe_results(read_file(content, "a.csv")) == expected
+
+
+@pytest.mark.parametrize("first_line", ["[1, 2", "[1, 2]", '{"text": "cut off",', "# Export"])
+def test_faulty_first_line_is_rejected_alone(read_file, first_line):
+    assert describe_results(read_file(first_line + '\n{"text": "a"}\n'))[1:] == ["a"]
 
 
 def test_typed_cells(parse_posts):
