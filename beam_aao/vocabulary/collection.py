@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from beam_aao.vocabulary.entries import Entry, SourceTerm
+from udfs.concepts.cues import MODIFIERS, NEGATIONS
 from udfs.concepts.normalization import Normalizer, build_key
 from udfs.concepts.terms import CHEMICAL_TYPES, SPAN_TYPE_BY_CONCEPT_TYPE, Concept, Origin, Term
 
@@ -24,6 +25,7 @@ class TermCollection:
         self.term_words: dict[str, bool] = {}  # whether each word occurs in a curated term
         self.english_words = word_frequencies.keys()
         self.normalizer = normalizer
+        self._modifiers, self._negations = normalizer.stem_cues(MODIFIERS), normalizer.stem_cues(NEGATIONS)
         self._common_stems = {
             normalizer.stem_word(word) for word, count in word_frequencies.items() if count >= COMMON_WORD_FREQUENCY
         }
@@ -57,9 +59,9 @@ class TermCollection:
         term = self.terms.get((key, SPAN_TYPE_BY_CONCEPT_TYPE[concept.concept_type]))
         if term and term.concept_index is not None:
             existing = self.concepts[term.concept_index]
-            if merges_by_name:
+            if merges_by_name and not (term.is_curated and term.is_standalone):
                 concept_index = term.concept_index
-            elif concept.cui and not existing.cui and self.get_key(existing.name) == key:
+            elif concept.cui and not (existing.cui or merges_by_name) and self.get_key(existing.name) == key:
                 self.concepts[term.concept_index] = replace(existing, cui=concept.cui)
                 concept_index = term.concept_index
         if concept_index is None:
@@ -76,13 +78,20 @@ class TermCollection:
         key, is_standalone = build_key(stems), source_term.is_standalone
         if not stems:
             return None
+        span_type = SPAN_TYPE_BY_CONCEPT_TYPE[concept_type]
+        content_stems = stems - self._modifiers
         if origin == Origin.PUBLISHED:
+            # "Dizzy spells" and "fentanyl patch" belong to the curated concepts of "dizzy" and "fentanyl".
+            shorter_term = self.terms.get((build_key(content_stems), span_type)) if content_stems != stems else None
+            if shorter_term and shorter_term.is_curated and (concept_type == "drug" or not is_name):
+                return None
             is_common = stems <= self._common_stems
             is_standalone = is_common or (len(stems) == 1 and not self.english_words.isdisjoint(words))
             is_ordinary = is_standalone if concept_type in CHEMICAL_TYPES else is_common and len(stems) == 1
             if len(key) < MIN_PUBLISHED_LENGTH or (is_ordinary and not is_name):
                 return None
+        elif origin == Origin.LEXICON and content_stems <= self._negations:
+            is_standalone = True  # the words of "can't eat" occur in many other phrases
         for word in words:
             self.term_words.setdefault(word, origin != Origin.PUBLISHED)
-        span_type = SPAN_TYPE_BY_CONCEPT_TYPE[concept_type]
         return Term(key, span_type, concept_index, source_term.brand, is_standalone, origin.value)

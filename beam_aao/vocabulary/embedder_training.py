@@ -5,7 +5,7 @@ the default vocabulary then moves the terms of one concept together.
 """
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,7 +31,7 @@ TEMPERATURE = 0.08
 
 def group_synonyms(collection: TermCollection) -> list[list[list[str]]]:
     """Return the stems of each term, grouped by concept. A group with curated terms is repeated, as its weight."""
-    groups, weights = defaultdict(list), defaultdict(int)
+    groups, weights = defaultdict(list), Counter[int]()
     for term in collection.terms.values():
         index = term.concept_index
         if index is not None and collection.concepts[index].concept_type not in CHEMICAL_TYPES:

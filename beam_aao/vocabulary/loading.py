@@ -13,7 +13,7 @@ from beam_aao.vocabulary import building, published
 from beam_aao.vocabulary.building import CONFIG_FILE, FORMAT_VERSION, INDEX_FILES
 from beam_aao.vocabulary.database import DatabaseIndex
 from schemas.labels import PRESETS
-from udfs.concepts import normalization
+from udfs.concepts import cues, normalization
 from udfs.concepts.cascade import ConceptCascade
 from udfs.concepts.linker import ConceptLinker
 from udfs.errors import UsageError
@@ -24,8 +24,8 @@ CACHE_VARIABLE = "BEAM_AAO_CACHE"
 def hash_default_sources() -> str:
     """Return a hash of the code and data that the default index is built from."""
     digest = hashlib.sha256()
-    package_paths = [path for path in Path(__file__).parent.rglob("*.*") if path.suffix != ".pyc"]
-    for path in [*sorted(package_paths), Path(normalization.__file__)]:
+    package_paths = [path for path in Path(__file__).parent.rglob("*.*") if "__pycache__" not in path.parts]
+    for path in [*sorted(package_paths), Path(normalization.__file__), Path(cues.__file__)]:
         digest.update(path.read_bytes())
     digest.update(str([published.get_data_path(name).stat().st_size for name in published.DATA_FILES]).encode())
     return digest.hexdigest()[:16]

@@ -40,7 +40,7 @@ def read_concept_types(parts: Sequence[Part], semantic_types: Collection[str]) -
     """Return the concept type by CUI. `semantic_types` holds codes or names; if empty, all supported ones count."""
     selected = {semantic_type.lower() for semantic_type in semantic_types}
     concept_types: dict[str, str] = {}
-    found_types = set()
+    found_types: set[str] = set()
     for cui, code, _, name, *_ in read_rows(parts, MRSTY_FIELD_COUNT):
         if code in CONCEPT_TYPES and (not selected or code.lower() in selected or name.lower() in selected):
             found_types.update((code.lower(), name.lower()))
@@ -56,7 +56,8 @@ def read_concept_types(parts: Sequence[Part], semantic_types: Collection[str]) -
 
 
 def generate_entries(parts: Sequence[Part], concept_types: dict[str, str], sources: Collection[str]) -> Iterator[Entry]:
-    selected_sources, found_sources, entry_count = {source.upper() for source in sources}, set(), 0
+    selected_sources, entry_count = {source.upper() for source in sources}, 0
+    found_sources: set[str] = set()
     for cui, group in itertools.groupby(read_rows(parts, MRCONSO_FIELD_COUNT), operator.itemgetter(CUI)):
         rows = [row for row in group if row[LANGUAGE] == "ENG" and row[SUPPRESS] == "N"]
         found_sources.update(row[SOURCE] for row in rows)

@@ -36,6 +36,7 @@ def find_parts(release_path: Path, table: str) -> list[Part]:
     pattern = re.compile(rf"{re.escape(table)}(?:\.(?!gz)([a-z]{{2}}))?(?:\.gz)?")
     files = [(match[1] or "", part) for part in list_files(release_path) if (match := pattern.fullmatch(part.name))]
     files = [(suffix, part) for suffix, part in files if isinstance(part, Path)] or files
+    files = [(suffix, part) for suffix, part in files if part.name == table] or files
     files = [(suffix, part) for suffix, part in files if not suffix] or sorted(files, key=lambda file: file[0])
     if not files:
         raise UsageError(f"UMLS release {release_path} contains no {table}")

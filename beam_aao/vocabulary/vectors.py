@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -34,7 +35,7 @@ def write_vector_index(directory: Path, term_ids: Sequence[int], keys: Sequence[
     embedder = read_embedder(directory / EMBEDDER_FILE)
     dimension = embedder.vectors.shape[1]
     list_count = max(1, int(math.sqrt(len(keys))))
-    index = faiss.index_factory(dimension, f"IVF{list_count},SQ8", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(dimension, f"IVF{list_count},SQ8", faiss.METRIC_INNER_PRODUCT)
     index.cp.niter, index.cp.min_points_per_centroid, index.by_residual = 5, 1, False
     sample = keys[:: max(1, len(keys) // (list_count * TRAINING_VECTORS_PER_LIST))]
     # The bounds fix the range of the quantiser, and make training possible without any key.
@@ -54,7 +55,7 @@ class VectorIndex:
 
         self._embedder = read_embedder(directory / EMBEDDER_FILE)
         uses_gpu = device == "cuda" and faiss.get_num_gpus() > 0
-        self._index = faiss.read_index(str(directory / VECTORS_FILE), 0 if uses_gpu else faiss.IO_FLAG_MMAP_IFC)
+        self._index: Any = faiss.read_index(str(directory / VECTORS_FILE), 0 if uses_gpu else faiss.IO_FLAG_MMAP_IFC)
         self._index.nprobe = PROBE_COUNT
         if uses_gpu:
             self._resources = faiss.StandardGpuResources()

@@ -9,13 +9,13 @@ from rapidfuzz import fuzz, process
 from udfs.concepts.cues import CONTRAST_GROUPS
 from udfs.concepts.normalization import Normalizer, Token, build_key
 from udfs.concepts.spelling import SpellingCorrector, has_contrasting_affix
-from udfs.concepts.subphrases import SubphraseMatcher, join_words
+from udfs.concepts.subphrases import AmbiguousPhraseError, SubphraseMatcher, join_words
 from udfs.concepts.terms import Match, Term, TermIndex
 
 MAX_WORD_COUNT = 60
 MAX_SPELLING_COUNT = 8
 NEIGHBOR_COUNT = 8
-MIN_SIMILARITY = 0.86
+MIN_SIMILARITY = 0.9
 MIN_SIMILARITY_MARGIN = 0.04
 PAPER_MIN_RATIO = 0.7
 PAPER_MIN_SIMILARITY = 0.6
@@ -31,7 +31,7 @@ class ConceptCascade:
         self._preset = preset
         self._matcher = SubphraseMatcher(index, normalizer)
         self._corrector = SpellingCorrector(index)
-        self._contrast_groups = [frozenset(normalizer.stem_text(" ".join(group))) for group in CONTRAST_GROUPS]
+        self._contrast_groups = [normalizer.stem_cues(group) for group in CONTRAST_GROUPS]
         self.match_phrase = functools.lru_cache(1 << 16)(self._match_phrase)
         self.get_content_key = functools.lru_cache(1 << 16)(self._get_content_key)
 
@@ -48,9 +48,12 @@ class ConceptCascade:
         words = self._normalizer.split_words(phrase)
         if len(words) > MAX_WORD_COUNT or not (tokens := self._normalizer.create_tokens(words)):
             return None
-        match = self._matcher.match_tokens(tokens, span_type)
-        if match is None or len(match.term.key.split()) < len(tokens):
-            match = self._match_corrected_words(words, span_type, match)
+        try:
+            match = self._matcher.match_tokens(tokens, span_type)
+            if match is None or len(match.term.key.split()) < len(tokens):
+                match = self._match_corrected_words(words, span_type, match)
+        except AmbiguousPhraseError:
+            return None
         if match or not is_approximate:
             return match
         if self._preset == "paper":
@@ -107,6 +110,7 @@ class ConceptCascade:
             similarity < MIN_SIMILARITY
             or term.is_standalone
             or not term.is_curated
+            or not any(map(self._matcher.is_content, set(stems).intersection(term.key.split())))
             or any(
                 other.concept_index != term.concept_index and similarity - other_similarity < MIN_SIMILARITY_MARGIN
                 for other, other_similarity in neighbors

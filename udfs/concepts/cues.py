@@ -6,23 +6,26 @@ import re
 MODIFIERS = """
 take taking start begin stop quit use try prescribe prescription put go do give switch change add continue restart
 resume stay keep come off out back up down over again away around through cut skip miss forget avoid wean taper
-discontinue recommend suggest order need want receive undergo schedule book make see eat drink consume follow stick run
-check dose dosage mg mcg ml unit iu g gram pill tablet capsule generic brand xr er sr xl cr ir hcl extended release
-increase decrease lower higher raise double half drop improve worse worsen better reduce relieve relief ease help cure
-subside disappear resolve return control manage treat develop experience suffer cause diagnose diagnosis notice become
-feel feelings sensation sense symptom episode bout spell wave attack flare onset issue
-severe mild moderate slight bad terrible horrible awful intense extreme major minor serious constant chronic acute
-persistent frequent occasional sudden random weird strange odd crazy insane massive huge big small little overwhelming
-excessive unbearable debilitating crippling excruciating uncontrollable nonstop ongoing recurring general overall total
-complete full initial temporary significant noticeable profound rapid easy new old first second last next regular normal
-left right both side daily weekly monthly day week month year hour minute time morning night evening today ago every
-once twice one two three four five six seven eight nine ten twenty thirty few couple several many like still always
+discontinue recommend suggest order need want receive undergo schedule book make see eat drink consume follow stick
+run check dose dosage mg mcg ml unit iu g gram pill tablet capsule generic brand xr er sr xl cr ir hcl extended
+release increase decrease lower higher raise double half drop improve worse worsen better reduce relieve relief ease
+help cure subside disappear resolve return control manage treat develop experience suffer cause diagnose diagnosis
+notice become feel feelings sensation sense symptom episode bout spell wave attack flare onset issue severe mild
+moderate slight bad terrible horrible awful intense extreme major minor serious constant chronic acute persistent
+frequent occasional sudden random weird strange odd crazy insane massive huge big small little overwhelming excessive
+unbearable debilitating crippling excruciating uncontrollable nonstop ongoing recurring general overall total complete
+full initial temporary significant noticeable profound rapid easy new old first second last next regular normal left
+right both side daily weekly monthly day week month year hour minute time morning night evening today ago every once
+twice one two three four five six seven eight nine ten twenty thirty few couple several many like still always another
+least close further only own much way plenty enough all whole type form level anything everything something thing
+medication drug cream ointment gel patch shot injection
 """.split()  # noqa: SIM905
 
 # A negation in front of a term is part of the meaning ("no appetite"), so the term alone does not match.
 NEGATIONS = ("no", "cant", "loss", "lack")
 # A phrase of unknown span type with one of these words is about a state ("low iron"), not about a treatment.
 STATE_WORDS = ("high", "low", "level", "deficiency", "allergy", "allergic", "resistance", "intolerance", "craving")
+EVERYDAY_TYPES = ("food", "exercise", "behavior", "care")
 
 # The embedding stage accepts a term only if it has words from the same groups as the phrase.
 CONTRAST_GROUPS = (
@@ -62,6 +65,7 @@ COMMUNITY_CONCEPT_TYPES = {"ACTION": "drug", "OUTCOME": "disease"}
 COMMUNITY_AFFIX_PATTERN = re.compile(r"^r/|(reddit|support|forweightloss|weightloss|compound)$", re.I)
 
 DIABETES_CONTEXT = r"diabet|glucose|insulin|a1c|blood sugar|\bcgm|dexcom|\bt[12]d?\b|metformin|\bbg\b"
+WEIGHT_CONTEXT = r"weigh|\blbs?\b|\dlbs?\b|pounds|\bkgs?\b|loseit|keto"
 ALCOHOL_CONTEXT = r"alcohol|sober|sobriety|drunk|stopdrinking|hangover|booze|\bbeers?\b|\bwine\b|liquor|vodka"
 CANNABIS_CONTEXT = r"^leaves\b|\bweed\b|marijuana|cannabis|\bpot\b|\bthc\b|stoned|\bbong"
 # (span type, phrases, pattern, term): each phrase means `term` if the community or the post matches `pattern`.
@@ -81,6 +85,19 @@ CONTEXTUAL_PHRASES = (
     ("OUTCOME", "bp", r"^bellspalsy|bell.?s palsy", "bell's palsy"),
     ("OUTCOME", "bp", r"^bipolar", "bipolar disorder"),
     ("OUTCOME", "clean", ALCOHOL_CONTEXT + "|addict|" + CANNABIS_CONTEXT, "sobriety"),
+    ("OUTCOME", "lost", WEIGHT_CONTEXT, "weight loss"),
+    ("OUTCOME", "gained", WEIGHT_CONTEXT, "weight gain"),
+    ("OUTCOME", "virus", r"covid|corona|pandemic", "covid-19"),
+    ("OUTCOME", "high", CANNABIS_CONTEXT, "euphoria"),
+    ("OUTCOME", "fine, ok, okay, better, great", "", "feeling well"),
+    ("OUTCOME", "happy, happier, calm, calmer, relaxed, mental health", "", "mood"),
+    ("OUTCOME", "reaction", "", "adverse effect"),
+    ("ACTION", "doctor, specialist, clinic, primary, visit", "", "doctor visit"),
+    ("ACTION", "food, meal, breakfast, lunch, dinner, supper", "", "eating"),
+    ("ACTION", "steps", "", "walking"),
+    ("ACTION", "scale", WEIGHT_CONTEXT, "weighing"),
+    ("ACTION", "meetings", ALCOHOL_CONTEXT, "support group"),
+    ("ACTION", "pill", r"birth control|contracept|\bperiods?\b|pregnan", "oral contraceptives"),
     ("ACTION", "pump, pumping", DIABETES_CONTEXT, "insulin pump"),
     ("ACTION", "sensor", DIABETES_CONTEXT, "continuous glucose monitor"),
     ("ACTION", "endo", DIABETES_CONTEXT + "|thyroid|pituitary", "endocrinologist"),
@@ -90,6 +107,6 @@ CONTEXTUAL_PHRASES = (
     ("ACTION", "factor", r"ha?emophilia", "clotting factor"),
     ("ACTION", "gf", r"gluten|celiac", "gluten-free diet"),
     ("ACTION", "if", r"fasting|keto|omad", "intermittent fasting"),
-    ("ACTION", "drink", ALCOHOL_CONTEXT, "alcohol"),
+    ("ACTION", "drink", ALCOHOL_CONTEXT + r"|\bsmok(e|ing)\b", "alcohol"),
     ("ACTION", "smoke, smoker", CANNABIS_CONTEXT, "cannabis"),
 )

@@ -106,7 +106,8 @@ class ConceptLinker:
         if (quantity := match.concept.concept_class) in cues.QUANTITY_CLASSES and cues.READING_PATTERN.search(text):
             # "Down to 95" after "high blood sugar" is a glucose reading, not a case of hyperglycemia.
             reading = self._cascade.match_phrase(f"{quantity} {text.lower()}", "OUTCOME", False)
-            match = reading if reading and reading.concept.concept_class == quantity else match
+            is_same_quantity = reading and reading.concept.concept_class == quantity
+            match = (reading if is_same_quantity else self._cascade.match_phrase(quantity, "OUTCOME", False)) or match
         link = create_link(text, match, "antecedent")
         if len(antecedents) == 1 or not link.ingredient_ids:
             return link

@@ -30,6 +30,7 @@ class Normalizer:
         self._british_e_pattern = re.compile(rules["british_e_pattern"])
         self._stop_words = frozenset(rules["stop_words"].split())
         self._unstemmed_pattern = re.compile(rules["unstemmed_pattern"])
+        self._unstemmed_words = frozenset(rules["unstemmed_words"].split())
         self._synonyms = {
             tuple(variant.split()): replacement.split()
             for replacement, variants in rules["synonyms"].items()
@@ -42,7 +43,8 @@ class Normalizer:
 
     def _stem_word(self, word: str) -> str:
         word = self._british_e_pattern.sub("e", word)
-        return word if self._unstemmed_pattern.search(word) else self._stemmer.stemWord(word)
+        is_unstemmed = word in self._unstemmed_words or self._unstemmed_pattern.search(word)
+        return word if is_unstemmed else self._stemmer.stemWord(word)
 
     def split_words(self, text: str) -> list[str]:
         text = unicodedata.normalize("NFKD", text).casefold()
@@ -72,6 +74,9 @@ class Normalizer:
                     tokens.append(Token(word, self.stem_word(replacement)))
             index += length
         return tokens
+
+    def stem_cues(self, words: Iterable[str]) -> frozenset[str]:
+        return frozenset(stem for word in words for stem in self.stem_text(word))
 
     def stem_text(self, text: str) -> list[str]:
         return [token.stem for token in self.create_tokens(self.split_words(text))]

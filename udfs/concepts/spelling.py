@@ -1,6 +1,7 @@
 """The fuzzy stage: spelling correction of words that are neither English nor part of a term."""
 
 import functools
+import itertools
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -16,7 +17,7 @@ def get_max_distance(word: str, is_curated: bool) -> int:
     """Return the permitted edit distance. It is lower for the dense long tail of names that were not curated."""
     if is_curated:
         return 1 if len(word) < 8 else 2
-    return 0 if len(word) < 7 else 1
+    return 0 if len(word) < 8 else 1
 
 
 def has_contrasting_affix(word: str, candidate: str) -> bool:
@@ -38,18 +39,15 @@ class SpellingCorrector:
         """Return all indexed words at the least edit distance from `word`; none if it needs or has no correction."""
         if not (MIN_WORD_LENGTH <= len(word) <= MAX_WORD_LENGTH and word.isalpha()) or self._index.has_word(word):
             return ()
-        for is_curated in (True, False):
+        distances = {}
+        for is_curated, initial in itertools.product((True, False), SIMILAR_INITIALS.get(word[0], word[0])):
             max_distance = get_max_distance(word, is_curated)
-            distances = {
-                candidate: distance
-                for initial in SIMILAR_INITIALS.get(word[0], word[0])
-                for length in range(len(word) - max_distance, len(word) + max_distance + 1)
-                for candidate, distance, _ in process.extract(
-                    word, self._list_words(initial, length, is_curated), scorer=OSA.distance, score_cutoff=max_distance
-                )
-                if not has_contrasting_affix(word, candidate)
-            }
-            if distances:
-                min_distance = min(distances.values())
-                return tuple(sorted(other for other, distance in distances.items() if distance == min_distance))
-        return ()
+            for length in range(len(word) - max_distance, len(word) + max_distance + 1) if max_distance else ():
+                choices = self._list_words(initial, length, is_curated)
+                for choice, distance, _ in process.extract(
+                    word, choices, scorer=OSA.distance, score_cutoff=max_distance
+                ):
+                    if not has_contrasting_affix(word, choice):
+                        distances[choice] = distance
+        min_distance = min(distances.values(), default=0)
+        return tuple(sorted(choice for choice, distance in distances.items() if distance == min_distance))

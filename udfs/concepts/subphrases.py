@@ -1,14 +1,26 @@
 """The exact stage: selection of the term that covers most of a phrase ("metformin" in "stopped taking metformin")."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from udfs.concepts.cues import MODIFIERS, NEGATIONS, STATE_WORDS
+from udfs.concepts.cues import EVERYDAY_TYPES, MODIFIERS, NEGATIONS, STATE_WORDS
 from udfs.concepts.normalization import Normalizer, Token, build_key
 from udfs.concepts.terms import Concept, Match, Term, TermIndex
 
 MAX_SUBPHRASE_LENGTH = 6
 
 type Indices = tuple[int, ...]
+
+
+class AmbiguousPhraseError(Exception):
+    """The phrase matches terms but no single concept, so later stages must not guess one."""
+
+
+class Candidate(NamedTuple):
+    rank: tuple[int, ...]
+    term: Term
+    concept: Concept | None
+    indices: Indices
 
 
 def generate_subphrases(indices: Indices) -> Iterator[tuple[Indices, bool]]:
@@ -24,61 +36,66 @@ def join_words(tokens: Sequence[Token]) -> str:
     return " ".join(dict.fromkeys(token.word for token in tokens))
 
 
-def is_class(concept: Concept) -> bool:
-    """Return whether `concept` stands for its whole class, as "insulin" does beside "Lantus"."""
-    return concept.concept_class is not None and concept.concept_class.lower().removesuffix("s") == (
-        concept.name.lower().removesuffix("s")
-    )
+def is_single_drug(concept: Concept | None) -> bool:
+    """Return whether `concept` is a drug other than one that stands for its class, such as "insulin"."""
+    if concept is None or concept.concept_type != "drug":
+        return False
+    return concept.name.lower().removesuffix("s") != (concept.concept_class or "").lower().removesuffix("s")
 
 
 class SubphraseMatcher:
     def __init__(self, index: TermIndex, normalizer: Normalizer) -> None:
         self._index = index
-        self._modifiers, self._negations, self._state_stems = (
-            frozenset(stem for word in words for stem in normalizer.stem_text(word))
-            for words in (MODIFIERS, NEGATIONS, STATE_WORDS)
-        )
+        self._modifiers = normalizer.stem_cues(MODIFIERS)
+        self._negations = normalizer.stem_cues(NEGATIONS)
+        self._state_stems = normalizer.stem_cues(STATE_WORDS)
 
     def is_content(self, stem: str) -> bool:
         return stem not in self._modifiers and not stem[0].isdigit()
 
     def match_tokens(self, tokens: Sequence[Token], span_type: str | None) -> Match | None:
-        """Return the best term of `span_type` (None for either) in `tokens`, or None if there is none or a tie."""
-        stems = [token.stem for token in tokens]
+        """Return the best term of `span_type` (None for either) in `tokens`.
+
+        Raise AmbiguousPhraseError if that term has no single concept, or if the phrase names two drugs.
+        """
+        candidates = list(self._generate_candidates([token.stem for token in tokens], span_type))
+        if not candidates:
+            return None
+        best = max(candidates, key=lambda candidate: candidate.rank)
+        if best.concept is None or any(
+            is_single_drug(best.concept)
+            and is_single_drug(other.concept)
+            and other.concept != best.concept
+            and set(best.indices).isdisjoint(other.indices)
+            for other in candidates
+        ):
+            raise AmbiguousPhraseError
+        return Match(best.concept, best.term, join_words([tokens[index] for index in best.indices]), "exact", 1.0)
+
+    def _generate_candidates(self, stems: Sequence[str], span_type: str | None) -> Iterator[Candidate]:
         all_indices = tuple(range(len(stems)))
-        content_indices = tuple(index for index in all_indices if self.is_content(stems[index]))
+        word_indices = tuple(index for index in all_indices if not stems[index][0].isdigit())
+        content_indices = tuple(index for index in word_indices if stems[index] not in self._modifiers)
         subphrases = {build_key(stems): (all_indices, False)}
-        for indices in dict.fromkeys((all_indices, content_indices)):
+        for indices in dict.fromkeys((all_indices, word_indices, content_indices)):
             for subphrase, has_gap in generate_subphrases(indices):
                 key = build_key([stems[index] for index in subphrase])
                 if key not in subphrases or subphrases[key][1] > has_gap:
                     subphrases[key] = subphrase, has_gap
         content_stems = {stems[index] for index in content_indices}
-        candidates = []
         for term in self._index.find_terms(subphrases):
             indices, has_gap = subphrases[term.key]
             term_stems = term.key.split()
+            is_loose = has_gap or content_stems.isdisjoint(term_stems)
+            if span_type not in (None, term.span_type) or (is_loose and not term.is_curated):
+                continue
             unmatched_stems = content_stems.difference(term_stems)
-            if (
-                span_type in (None, term.span_type)
-                and (term.is_curated or not (has_gap or content_stems.isdisjoint(term_stems)))
-                and (not unmatched_stems or self._allows_context(term, unmatched_stems, stems[: indices[0]], span_type))
-            ):
-                is_specific = term.concept_index is None or not is_class(self._index.get_concept(term.concept_index))
-                rank = (-len(unmatched_stems), len(term_stems), not has_gap, term.origin, is_specific)
-                candidates.append(((*rank, not term.is_standalone, term.span_type, -indices[0]), term, indices))
-        if not candidates:
-            return None
-        _, term, indices = max(candidates, key=lambda candidate: candidate[0])
-        if term.concept_index is None:
-            return None
-        concept = self._index.get_concept(term.concept_index)
-        for _, other_term, other_indices in candidates:
-            if other_term.concept_index not in (None, term.concept_index) and set(indices).isdisjoint(other_indices):
-                other = self._index.get_concept(other_term.concept_index)
-                if concept.concept_type == other.concept_type == "drug" and not (is_class(concept) or is_class(other)):
-                    return None  # the phrase names two drugs
-        return Match(concept, term, join_words([tokens[index] for index in indices]), "exact", 1.0)
+            if unmatched_stems and not self._allows_context(term, unmatched_stems, stems[: indices[0]], span_type):
+                continue
+            concept = None if term.concept_index is None else self._index.get_concept(term.concept_index)
+            coverage = -len(unmatched_stems), len(term_stems), not has_gap
+            precedence = term.origin, not term.is_standalone, term.span_type == "OUTCOME", is_single_drug(concept)
+            yield Candidate((*coverage, *precedence, -indices[0]), term, concept, indices)
 
     def _allows_context(
         self, term: Term, unmatched_stems: set[str], preceding_stems: Sequence[str], span_type: str | None
@@ -88,4 +105,8 @@ class SubphraseMatcher:
             return False
         if term.span_type == "OUTCOME":
             return self._negations.isdisjoint(preceding_stems[-2:])
-        return span_type is not None or self._state_stems.isdisjoint(unmatched_stems)
+        if span_type is not None or term.concept_index is None:
+            return True
+        # Nothing says that the phrase is a health action, and foods and activities occur in any text.
+        is_clinical = self._index.get_concept(term.concept_index).concept_type not in EVERYDAY_TYPES
+        return is_clinical and self._state_stems.isdisjoint(unmatched_stems)

@@ -1,0 +1,109 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from udfs.annotations import Annotation, Span
+from udfs.concept_links import ConceptLink
+from udfs.label_format import read_label_file
+from udfs.posts import Post
+
+SPAN_TYPES = {"A": "ACTION", "T": "ACTION", "O": "OUTCOME", "G": "AGENT"}
+MARKUP_PATTERN = re.compile(r"\[([ATOG])(=[\d,]*)? ([^\]]+)\]")
+
+
+def parse_markup(markup, community=None):
+    """Parse `[A words]`, `[T a test action]`, `[O=0 words]` (antecedent span 0) and `[A= words]` (unresolved)."""
+    spans = []
+    for match in MARKUP_PATTERN.finditer(markup):
+        start = len(MARKUP_PATTERN.sub(r"\3", markup[: match.start()]))
+        span = Span(SPAN_TYPES[match[1]], start, start + len(match[3]), 0)
+        span.labels = {"action_type": "test"} if match[1] == "T" else {}
+        span.antecedent_indices = match[2] and tuple(map(int, re.findall(r"\d+", match[2])))
+        spans.append(span)
+    return Post("1", MARKUP_PATTERN.sub(r"\3", markup), "1", community=community), Annotation(spans=spans)
+
+
+def link_markup(linker, markup, community=None):
+    post, annotation = parse_markup(markup, community)
+    return linker.link_annotations([post], [annotation])[0]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected_name", "expected_source"),
+    [
+        ("I [A took Ozempic], then [A=0 stopped it]", "Semaglutide", "antecedent"),
+        ("The [O nausea] [O=0 went away]", "Nausea", "antecedent"),
+        ("For my [O migraines] it [O=0 helped]", "Migraine", "antecedent"),
+        ("My [A hysterectomy]: [A=0 the surgery] was long", "Hysterectomy", "antecedent"),
+        ("The [A zorblat]: [A=0 the surgery] was long", "Surgery", "span"),
+        ("I [A took Ozempic] and [A=0 started metformin]", "Metformin", "span"),
+        ("[O High blood sugar], now [O=0 down to 95]", "Blood glucose", "antecedent"),
+        ("[O High blood sugar], then it [O=0 got worse]", "Hyperglycemia", "antecedent"),
+        ("My [O glucose] [O=0 went low]", "Hypoglycemia", "antecedent"),
+        ("My [O blood pressure] [O=0 spiked] on insulin", "Hypertension", "antecedent"),
+        ("I [O gained 20 lbs] and [O=0 lost 15]", "Weight loss", "antecedent"),
+        ("I [A= stopped it]", None, None),
+        ("I had [A= the surgery]", None, None),
+        ("On insulin I had two [O lows]", "Hypoglycemia", "span"),
+        ("Life has its [O lows]", None, None),
+        ("I [T checked my iron]", "Iron studies", "span"),
+        ("They [T measured my zinc]", None, None),
+        ("I [A saw my doctor]", "Doctor visit", "span"),
+    ],
+)
+def test_links_last_span(linker, markup, expected_name, expected_source):
+    link = link_markup(linker, markup)[-1]
+    assert (link.concept_name, link.concept_source) == (expected_name, expected_source)
+
+
+def test_returns_link_per_span(linker):
+    agent, action, unresolved = link_markup(linker, "[G I] [A take Zoloft] and [A= Stopped  THAT]")
+    assert agent == ConceptLink()
+    assert (action.concept_type, action.brand, action.concept_class) == ("drug", "Zoloft", "SSRIs")
+    assert unresolved == ConceptLink(normalized_text="stopped that")
+
+
+def test_several_antecedents_contribute_ingredients(linker):
+    link = link_markup(linker, "On [A metformin] and [A Januvia], I [A=0,1 stopped both]")[-1]
+    assert link.ingredient_names == ("Metformin", "Sitagliptin")
+
+
+@pytest.mark.parametrize(
+    ("community", "markup", "expected_name"),
+    [
+        ("Ozempic", "I [A= took the shot]", "Semaglutide"),
+        ("r/WegovyWeightLoss", "My [A= first dose]", "Semaglutide"),
+        ("BellsPalsy", "I was [O= diagnosed]", "Bell's palsy"),
+        ("Ozempic", "I had [A= the surgery]", None),
+        ("diabetes", "I [A= took the shot]", None),
+        ("keto", "I [A= took the shot]", None),
+        ("Ozempic", "It [O= helped]", None),
+    ],
+)
+def test_community_names_concept(linker, community, markup, expected_name):
+    (link,) = link_markup(linker, markup, community)
+    assert (link.concept_name, link.concept_source) == (expected_name, expected_name and "community")
+
+
+def test_concurrent_calls_equal_one_batch(linker):
+    phrases = ["metfromin", "stopped Paxil", "breathe slowly", "the gym", "zorblat"]
+    items = [
+        parse_markup(f"[A {phrase} {index}] and [O head is sore {index}]") for index in range(20) for phrase in phrases
+    ]
+    with ThreadPoolExecutor(4) as executor:
+        links = list(executor.map(lambda item: linker.link_annotations([item[0]], [item[1]])[0], items))
+    assert links == linker.link_annotations(*zip(*items, strict=True))
+
+
+def test_links_most_affirmed_events(linker, shared_directory):
+    labelled_posts = read_label_file(shared_directory / "labels/dev.jsonl")
+    posts = [Post(post.post_id, post.text, post.thread_id) for post in labelled_posts]
+    annotations = [post.annotation for post in labelled_posts]
+    is_linked = [
+        link.concept_id is not None
+        for annotation, links in zip(annotations, linker.link_annotations(posts, annotations), strict=True)
+        for span, link in zip(annotation.spans, links, strict=True)
+        if span.labels.get("assertion") == "affirmed"
+    ]
+    assert sum(is_linked) >= 0.7 * len(is_linked)
