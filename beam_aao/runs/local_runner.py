@@ -11,11 +11,12 @@ import shlex
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import apache_beam as beam
 import grpc._server
+import psutil
 from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
 from apache_beam.runners.portability.fn_api_runner import fn_runner
 from apache_beam.runners.portability.local_job_service import SubprocessSdkWorker
@@ -30,6 +31,7 @@ MAX_THREAD_COUNT = 4
 MIN_PROCESS_INPUT_SIZE = 1 << 20  # a smaller input is finished before worker processes have started
 SWITCH_INTERVAL_SECONDS = 0.0002  # a thread that returns from the encoder waits this long for the GIL; 5 ms by default
 POLL_SECONDS = 0.5
+WORKER_MODULE = "beam_aao.runs.worker"
 
 type Outcomes = queue.SimpleQueue[BaseException | None]
 
@@ -48,7 +50,7 @@ def create_local_runner(options: PipelineOptions, input_size: int, flag_names: s
     direct_options.direct_running_mode = "in_memory"  # threads without gRPC; it also leaves the environment as given
     if not uses_processes:
         return fn_runner.FnApiRunner()
-    program = f"import sys; sys.path[:] = {sys.path!r}; import beam_aao.runs.worker as w; w.run_worker({os.getpid()})"
+    program = f"import sys; sys.path[:] = {sys.path!r}; import {WORKER_MODULE} as w; w.run_worker({os.getpid()})"
     command = shlex.join(["exec", sys.executable, "-c", program])
     return fn_runner.FnApiRunner(default_environment=SubprocessSDKEnvironment.from_command_string(command))
 
@@ -72,7 +74,8 @@ def supervise_runner(outcomes: Outcomes) -> Iterator[None]:
         try:
             return method(*arguments)
         except BaseException as error:
-            outcomes.put(error)
+            if not isinstance(error, grpc.RpcError):  # a closed connection; the worker's exit is the better message
+                outcomes.put(error)
             raise
 
     def run_worker_process(method: Callable[..., Any], worker: SubprocessSdkWorker) -> None:
@@ -85,6 +88,10 @@ def supervise_runner(outcomes: Outcomes) -> Iterator[None]:
     def add_loopback_port(method: Callable[..., int], server: grpc.Server, address: str) -> int:
         return method(server, address.replace("[::]", "127.0.0.1"))
 
+    def report_thread_error(arguments: threading.ExceptHookArgs) -> None:
+        if not isinstance(arguments.exc_value, grpc.RpcError):
+            outcomes.put(arguments.exc_value)
+
     logger = logging.getLogger("apache_beam")
     with ExitStack() as stack:
         stack.enter_context(wrap_method(fn_runner.BundleManager, "process_bundle", process_bundle))
@@ -92,13 +99,22 @@ def supervise_runner(outcomes: Outcomes) -> Iterator[None]:
         stack.enter_context(wrap_method(grpc._server._Server, "add_insecure_port", add_loopback_port))
         stack.callback(logger.setLevel, logger.level)
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        stack.callback(setattr, threading, "excepthook", threading.excepthook)
+        threading.excepthook = report_thread_error
         logger.setLevel(logging.CRITICAL + 1)  # Beam logs, with tracebacks, the failures that are raised below
         sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
         yield
 
 
-def run_locally(pipeline: beam.Pipeline, on_poll: Callable[[], None], stop_workers: Callable[[], None]) -> None:
-    """Run `pipeline`, calling `on_poll` regularly. On the first failure, call `stop_workers` and raise it."""
+def kill_worker_processes() -> None:
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if any(WORKER_MODULE in argument for argument in child.cmdline()):
+                child.kill()
+
+
+def run_locally(pipeline: beam.Pipeline, on_poll: Callable[[], None], stop_threads: Callable[[], None]) -> None:
+    """Run `pipeline`, calling `on_poll` regularly. On the first failure, call `stop_threads` and raise it."""
     outcomes: Outcomes = queue.SimpleQueue()
 
     def run_pipeline() -> None:
@@ -121,4 +137,5 @@ def run_locally(pipeline: beam.Pipeline, on_poll: Callable[[], None], stop_worke
                     return
                 raise failure
     finally:
-        stop_workers()
+        kill_worker_processes()
+        stop_threads()

@@ -17,6 +17,7 @@ def exit_with_parent(parent_id: int) -> None:
 def run_worker(launcher_id: int) -> None:
     """Run Beam's SDK harness until the pipeline ends, or the launcher with the process id `launcher_id` dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the launcher handles Ctrl-C
+    threading.excepthook = lambda _: os._exit(1)  # one of the harness's connections to the launcher has closed
     threading.Thread(target=exit_with_parent, args=(launcher_id,), daemon=True).start()
 
     import beam_aao.transforms  # noqa: F401, I001  (before the harness unpickles RunInference)
