@@ -23,6 +23,7 @@ def create_parser() -> CommandParser:
     parser.add_argument("--samples", **COUNT, help="LIME samples for each text (default: 5000)")
     parser.add_argument("--features", **COUNT, help="words in each text's explanation (default: 25)")
     parser.add_argument("--max_texts", **COUNT, help="explain a random sample of N texts")
+    parser.add_argument("--max_length", **COUNT, help="skip texts of more than N characters (default: 10000)")
     parser.add_argument("--min_texts", **COUNT, help="list only words with a weight in N texts or more (default: 1)")
     parser.add_argument("--top", **COUNT, help="words listed at each end of a table (default: 10)")
     add_flags(parser, (*TRAINING_FLAGS, "--format"))

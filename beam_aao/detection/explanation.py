@@ -25,8 +25,6 @@ from beam_aao.evaluation.tables import Tables
 from beam_aao.models.annotator import Annotator
 from udfs.errors import UsageError
 
-MAX_TEXT_LENGTH = 10_000  # LIME holds every sample, and a dense matrix of samples by distinct words
-
 
 @dataclass(frozen=True)
 class ExplainOptions:
@@ -35,6 +33,7 @@ class ExplainOptions:
     text: str | None = None
     texts: str | None = None
     max_texts: int | None = None
+    max_length: int = 10_000  # LIME holds every sample, and a dense matrix of samples by distinct words
     samples: int = 5000
     features: int = 25
     top: int = 10
@@ -43,11 +42,11 @@ class ExplainOptions:
 
 
 def select_texts(options: ExplainOptions, seed: int) -> tuple[list[str], int]:
-    """Return the texts to explain, and the number skipped for having no word or exceeding MAX_TEXT_LENGTH."""
+    """Return the texts to explain, and the number skipped for having no word or exceeding `max_length`."""
     all_texts = read_texts(options.texts) if options.texts else [options.text or ""]
-    if not (texts := [text for text in all_texts if has_words(text) and len(text) <= MAX_TEXT_LENGTH]):
+    if not (texts := [text for text in all_texts if has_words(text) and len(text) <= options.max_length]):
         raise UsageError(
-            f"{options.texts or '--text'} has no text with a word and at most {MAX_TEXT_LENGTH} characters"
+            f"{options.texts or '--text'} has no text with a word within --max_length={options.max_length}"
         )
     return random.Random(seed).sample(texts, min(options.max_texts or len(texts), len(texts))), len(all_texts) - len(
         texts
