@@ -57,13 +57,14 @@ class NetworkAnnotator:
         tags = decode_tags(emissions, sentence_words[:, 1] - sentence_words[:, 0], self.runtime.transitions)
         boundaries = np.cumsum([len(text.word_offsets) for text in encoded[:-1]], dtype=int)
         spans = [extract_spans(text_tags) for text_tags in np.split(tags, boundaries)]
-        inputs = list(map(build_head_inputs, encoded, spans))
+        inputs = [build_head_inputs(*item) for item in zip(encoded, spans, strict=True)]
         probabilities = self.runtime.classify(states, inputs)
         for heads, tag_probabilities in zip(
             probabilities, np.split(compute_softmax(emissions), boundaries), strict=True
         ):
             heads["tags"] = tag_probabilities
-        return list(map(Inference, encoded, inputs, map(Prediction, spans, probabilities)))
+        predictions = [Prediction(*item) for item in zip(spans, probabilities, strict=True)]
+        return [Inference(*item) for item in zip(encoded, inputs, predictions, strict=True)]
 
     def infer(self, texts: Sequence[str]) -> Iterator[Inference]:
         """Yield the class probabilities for each of `texts`, none of which may be blank."""

@@ -70,7 +70,7 @@ def label_with_teacher(data: TrainingData, settings: TrainingSettings) -> list[E
     tqdm.write(f"teacher on the validation split: {measure_annotator(annotator, data.validation_posts)}")
 
     def label_group(texts: list[str]) -> list[Example]:
-        return list(map(create_teacher_example, texts, annotator.infer_group(texts)))
+        return [create_teacher_example(*item) for item in zip(texts, annotator.infer_group(texts), strict=True)]
 
     groups = list(group_texts(data.unlabelled_texts, annotator.runtime.group_size))
     with ThreadPoolExecutor(2) as executor:  # one thread decodes while the other waits for the device

@@ -62,5 +62,6 @@ class MultitaskLoss:
                 target = torch.where(is_labelled[task][:, None], target * self.class_weights[task], target)
             losses.append(-loss_weight * (target * logits[task].float().log_softmax(1)).sum() / row_count.clamp(min=1))
         if self.crf is not None and len(crf_rows):
-            losses.append(-self.crf(emissions[crf_rows], targets["tags"][crf_rows].argmax(2)) / len(emissions))
+            tags, mask = targets["tags"][crf_rows].argmax(2), torch.ones_like(crf_rows, dtype=torch.bool)
+            losses.append(-self.crf(emissions[crf_rows], tags, mask) / len(emissions))
         return torch.stack(losses).sum()
