@@ -44,6 +44,11 @@ CASES = {
         [(0, 1), (0, 2)],
         None,
     ),
+    "side effect that prompted another form": (
+        f"{GABAPENTIN} gave me [fog|O =fog], so I [tried the slow one|A start =gabapentin]. It [eased|O beneficial ^1]",
+        [(0, 1), (1, 2), (2, 3)],
+        None,
+    ),
     "cause of a change": ("I [stopped gabapentin|A stop =gabapentin] over [fog|O =fog]", [(1, 0)], None),
     "relief after a change": ("[Fog|O =fog]. [Quitting|A stop] [helped|O beneficial ^0]", [(1, 2)], None),
     "absent trigger": (

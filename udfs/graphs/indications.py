@@ -31,11 +31,13 @@ class IndicationIndex:
         self.by_action: dict[int, Conditions] = defaultdict(dict)
         self.by_treatment: dict[TreatmentKey, Conditions] = defaultdict(dict)
         self.side_effects: dict[TreatmentKey, Conditions] = defaultdict(dict)
+        self.caused_outcomes: set[tuple[TreatmentKey, int]] = set()
+        for link in annotation.links:
+            if self.spans[link.source_index].span_type == "ACTION":
+                self.add_result(link.source_index, link.target_index)
         for link in sorted(annotation.links, key=lambda link: -link.score):
             if self.spans[link.source_index].span_type == "OUTCOME":
                 self.add_trigger(link.target_index, link.source_index)
-            else:
-                self.add_result(link.source_index, link.target_index)
 
     def get_named_index(self, index: int) -> int:
         """Return the index of the span's only antecedent, or else `index`."""
@@ -66,7 +68,7 @@ class IndicationIndex:
         if not condition.concept_id or is_absent or self.quoted_flags[action_index] != self.quoted_flags[outcome_index]:
             return
         key = self.get_treatment_key(action_index, outcome_index)
-        if self.is_treatment_given(action_index):
+        if self.is_treatment_given(action_index) and (key, outcome_index) not in self.caused_outcomes:
             self.by_action[action_index].setdefault(condition.concept_id, condition)
             self.by_treatment[key].setdefault(condition.concept_id, condition)
         else:
@@ -76,7 +78,9 @@ class IndicationIndex:
         condition, outcome = self.get_condition(outcome_index), self.spans[outcome_index]
         is_side_effect = outcome.labels.get("valence") == "adverse" and outcome.antecedent_indices is None
         if condition.concept_id and is_side_effect and self.is_treatment_given(action_index):
-            self.side_effects[self.get_treatment_key(action_index, outcome_index)][condition.concept_id] = condition
+            key = self.get_treatment_key(action_index, outcome_index)
+            self.side_effects[key][condition.concept_id] = condition
+            self.caused_outcomes.add((key, outcome_index))
 
     def find_indication(self, action_index: int, outcome_index: int | None, effect: str | None) -> ConceptLink | None:
         """Return the indication for one triplet, or None where the post states none.

@@ -9,6 +9,9 @@ from udfs.measurements.roles import is_below_absolute_range, is_stated_change
 from udfs.measurements.units import UnitResolver, list_allowed_types, standardize_value
 
 MIN_PROBABILITY = 0.6
+# A reading that is named outright ("my blood sugar was 38") has that type, and needs less support from its context.
+NAMED_TYPES = ("glucose", "a1c", "bp")
+MIN_NAMED_PROBABILITY = 0.25
 
 
 @dataclass(slots=True)
@@ -34,10 +37,11 @@ def classify_numbers(context: NumberContext, classifier: TypeClassifier) -> dict
     diastolic_index = None
     for index, number in enumerate(context.numbers):
         if index != diastolic_index and (allowed_types := list_allowed_types(number)):
-            if number.diastolic_value and context.find_naming_cue(index) in ("glucose", "weight"):
-                allowed_types = [name for name in allowed_types if name != "bp"] or allowed_types
+            named_type = context.find_naming_cue(index)
+            if is_named := named_type in NAMED_TYPES and named_type in allowed_types:
+                allowed_types = [str(named_type)]
             measurement_type, probability = classifier.predict_type(context.extract_features(index), allowed_types)
-            if probability >= MIN_PROBABILITY:
+            if probability >= (MIN_NAMED_PROBABILITY if is_named else MIN_PROBABILITY):
                 predictions[index] = measurement_type, probability
                 diastolic_index = index + 1 if measurement_type == "bp" else None
     return predictions

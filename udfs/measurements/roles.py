@@ -33,7 +33,8 @@ CLAUSE_START = re.compile(
 )
 # These hold whatever the model says of the surrounding event.
 GOAL_BEFORE = re.compile(
-    r"\b(?:(?<!\bas )if|unless|in case|u?gw|goals?|targets?|aim(?:ing|s)?|threshold|cut-?off|ideal(?:ly)?|defined as"
+    r"\b(?:(?<!\bas )if|unless|in case|u?gw|(?<!reached my )(?<!hit my )(?<!met my )(?:goals?|targets?)"
+    r"|aim(?:ing|s)?|threshold|cut-?off|ideal(?:ly)?|defined as"
     r"|(?:want|wants|hope|hoping|trying|like|need|needs) (?:\w+ ){0,3}to (?:be|get|stay|keep|reach|hit)|should|supposed"
     r"|(?:afraid|scared|terrified) (?:of|that|it))\b[^0-9]{0,45}"
     r"(?:[0-9./]{1,7} ?(?:-|to|or|and) ?(?:\w+ )?)?$"

@@ -27,7 +27,7 @@ EMERGENCY_SEVERITIES = ("severe_hypoglycemia", "hypertensive_crisis")
 def classify_severity(measurement_type: str, standard_value: float, diastolic_value: float | None) -> str | None:
     """Return the category of a reading; None for a dose or a weight.
 
-    The guidelines state bounds to one decimal place, so values are rounded first: 70 mg/dL is 3.9 mmol/L, in range.
+    Glucose is rounded to one decimal place first, because the guidelines equate 70 mg/dL with 3.9 mmol/L.
     """
     if diastolic_value is not None:
         return next(
@@ -35,6 +35,5 @@ def classify_severity(measurement_type: str, standard_value: float, diastolic_va
             for systolic, diastolic, name in PRESSURE_LOWER_BOUNDS
             if standard_value >= systolic or diastolic_value >= diastolic
         )
-    return next(
-        (name for bound, name in UPPER_BOUNDS.get(measurement_type, ()) if round(standard_value, 1) < bound), None
-    )
+    value = round(standard_value, 1) if measurement_type == "glucose" else standard_value
+    return next((name for bound, name in UPPER_BOUNDS.get(measurement_type, ()) if value < bound), None)
