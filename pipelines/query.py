@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from beam_aao.queries.catalog import QUERIES
+from beam_aao.queries.catalog import QUERIES, describe_queries
 from pipelines.cli import CommandParser, run_command
 from pipelines.query_flags import add_run_flags, parse_count
 from udfs.errors import UsageError
@@ -18,11 +18,11 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     parser = CommandParser(
         prog="beam-aao query",
         description=__doc__,
-        epilog="named queries:\n" + "\n".join(f"  {name:18}{query.summary}" for name, query in QUERIES.items()),
+        epilog=describe_queries(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add_run_flags(parser)
-    parser.add_argument("name", nargs="?", choices=QUERIES, metavar="NAME", help="a named query")
+    parser.add_argument("name", nargs="?", choices=QUERIES, metavar="NAME", help="a named query; omit it to list them")
     parser.add_argument("--sql", help="DuckDB SQL over the run's tables, instead of NAME")
     parser.add_argument("--drug", action="append", help="a brand, ingredient, class or other treatment; repeatable")
     parser.add_argument("--outcome", action="append", help="an event or condition; repeatable")
@@ -36,12 +36,14 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table", help="default: table")
     parser.add_argument("--limit", type=parse_count, help="rows to print (default: 40 in a table, all in CSV and JSON)")
     options = parser.parse_args(arguments)
-    if (options.name is None) == (options.sql is None):
-        raise UsageError(f"give either --sql or a query name: {', '.join(QUERIES)}")
+    if options.name and options.sql is not None:
+        raise UsageError("give either --sql or a query name, not both")
     unsupported = set(FILTER_FLAGS) - set(QUERIES[options.name].flags) if options.name else NAMED_QUERY_FLAGS
     for flag in sorted(unsupported):
         if getattr(options, flag) is not None:
-            raise UsageError(f"--{flag} does not apply to {options.name or '--sql'}")
+            raise UsageError(
+                f"--{flag} " + (f"does not apply to {options.name}" if options.name else "needs a query name")
+            )
     return options
 
 

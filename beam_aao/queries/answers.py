@@ -5,7 +5,7 @@ from typing import TextIO
 
 import pyarrow as pa
 
-from beam_aao.queries.catalog import DEFAULT_MIN_SCORE, QUERIES, Parameters, Query
+from beam_aao.queries.catalog import DEFAULT_MIN_SCORE, QUERIES, Parameters, Query, describe_queries
 from beam_aao.queries.database import Run, open_run
 from beam_aao.queries.formats import print_note, write_csv, write_json, write_table
 from beam_aao.queries.names import resolve_communities, resolve_concepts, resolve_threads
@@ -59,8 +59,11 @@ def print_rows(reader: pa.RecordBatchReader, options: Namespace, stream: TextIO,
 def print_answer(options: Namespace, stream: TextIO) -> None:
     """Write the answer to `stream`, and notes on how to read it to standard error."""
     with open_run(options.directory) as run:
-        if options.name is None:
+        if options.sql is not None:
             print_rows(run.stream_rows(options.sql), options, stream, has_row_numbers=False)
+            return
+        if options.name is None:
+            stream.write(describe_queries())
             return
         query = QUERIES[options.name]
         parameters = resolve_parameters(run, query, options)

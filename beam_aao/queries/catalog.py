@@ -86,3 +86,7 @@ QUERIES = {
         ),
     )
 }
+
+
+def describe_queries() -> str:
+    return "named queries:\n" + "".join(f"  {name:18}{query.summary}\n" for name, query in QUERIES.items())

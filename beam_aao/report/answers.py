@@ -13,21 +13,14 @@ type Row = dict[str, Any]
 OVERVIEW_QUERIES = (
     Query("totals", "headline counts", ("measure",), package=__name__),
     Query("labels", "sentences by stage and emotion", ("task", "label"), package=__name__),
-    Query("months", "posts by month", ("month", "community"), package=__name__),
+    Query("periods", "posts by month or year", ("period", "community"), package=__name__),
 )
 MAX_ROW_COUNTS = {"risk_signals": 300, "trends": 300, "unlinked_phrases": 100, "thread_graph": 100}
 DEFAULT_MAX_ROW_COUNT = 800
-# A query's evidence is sampled to about this many rows, but to no fewer than MIN_SAMPLE_SIZE for each result row.
+# A query with more evidence than EVIDENCE_BUDGET is sampled, and its first rows get the largest samples.
 EVIDENCE_BUDGET = 1500
-MIN_SAMPLE_SIZE = 3
-MAX_SAMPLE_SIZE = 40
-
-
-def choose_sample_size(evidence_counts: Sequence[int]) -> int:
-    """Return the largest number of evidence rows for each result row that fits EVIDENCE_BUDGET."""
-    sizes = range(MAX_SAMPLE_SIZE, MIN_SAMPLE_SIZE, -1)
-    fitting = (size for size in sizes if sum(min(size, count) for count in evidence_counts) <= EVIDENCE_BUDGET)
-    return next(fitting, MIN_SAMPLE_SIZE)
+MIN_SAMPLE_SIZE = 2
+MAX_SAMPLE_SIZE = 20
 
 
 def compute_answer(run: Run, query: Query, evidence_indices: dict[int, int]) -> Row:
@@ -40,13 +33,14 @@ def compute_answer(run: Run, query: Query, evidence_indices: dict[int, int]) -> 
         SELECT row_number, hash(post_id, segment_index, node_ids, claim, score) AS evidence_hash,
             post_id, segment_index, node_ids, claim, score
         FROM ({build_numbered_evidence(query)}) WHERE row_number <= {max_row_count};
-        SELECT count(*) AS count, min(evidence_hash, {MAX_SAMPLE_SIZE}) AS hashes
+        SELECT count(*) AS count, min(evidence_hash, {EVIDENCE_BUDGET}) AS hashes
         FROM (SELECT DISTINCT row_number, evidence_hash FROM candidates) GROUP BY row_number ORDER BY row_number
     """)
-    sample_size = choose_sample_size([sample["count"] for sample in samples])
+    is_sampled = sum(sample["count"] for sample in samples) > EVIDENCE_BUDGET
     known_count = len(evidence_indices)
-    for row, sample in zip(rows, samples, strict=True):
-        hashes = sorted(sample["hashes"])[:sample_size]
+    for row_number, (row, sample) in enumerate(zip(rows, samples, strict=True), 1):
+        sample_size = max(MIN_SAMPLE_SIZE, min(MAX_SAMPLE_SIZE, EVIDENCE_BUDGET // (3 * row_number)))
+        hashes = sorted(sample["hashes"])[: sample_size if is_sampled else None]
         row["evidence"] = [evidence_indices.setdefault(value, len(evidence_indices)) for value in hashes]
         row["evidence_count"] = sample["count"]
     new_hashes = ",".join(map(str, list(evidence_indices)[known_count:]))

@@ -41,9 +41,8 @@ def test_drug_is_found_by_brand_ingredient_or_class(name, expected, run_director
         (["trends", "--community=diabetic"], "did you mean 'diabetes'"),
         (["thread_graph", "--thread=it's"], "does not occur"),
         (["thread_graph", "--drug=metformin"], "--drug does not apply to thread_graph"),
-        (["--sql=SELECT 1", "--min_score=0"], "--min_score does not apply to --sql"),
+        (["--sql=SELECT 1", "--min_score=0"], "--min_score needs a query name"),
         (["trends", "--sql=SELECT 1"], "either --sql or a query name"),
-        ([], "either --sql or a query name"),
         (["trends", "--min_score=nan"], "from 0 to 1"),
         (["trends", "--min_score=high"], "from 0 to 1"),
         (["trends", "--limit=0"], "positive integer"),
@@ -91,6 +90,11 @@ def test_shown_sql_reproduces_the_rows_and_each_row_has_evidence(name, run_direc
     query.main([run_directory, name, "--show_sql"])
     assert run_query(run_directory, f"--sql={capsys.readouterr().out}") == rows != []
     assert {item["row"] for item in run_query(run_directory, name, "--evidence")} == set(range(1, len(rows) + 1))
+
+
+def test_directory_alone_lists_the_queries(run_directory, capsys):
+    query.main([run_directory])
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]] == list(QUERIES)
 
 
 def test_run_without_posts_gives_no_rows(tmp_path, run_query):

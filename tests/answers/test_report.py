@@ -81,7 +81,7 @@ def test_every_view_fits_the_screen_and_opens_evidence(width, browser, show_view
 
 def test_overview_has_exact_counts_and_its_bars_open_evidence(browser, show_view):
     show_view("overview")
-    assert get_texts(browser, "#totals strong") == ["48", "48", "36", "48", "61"]
+    assert get_texts(browser, "#totals strong") == ["48", "45", "36", "48", "61"]
     ActionChains(browser).move_to_element(find_element(browser, "#chart-emotion .point")).pause(0.3).click().perform()
     WebDriverWait(browser, 10, 0.05).until(lambda _: get_texts(browser, "dialog[open] h2") == ["Fear"])
     press_keys(browser, Keys.ESCAPE)
@@ -126,7 +126,7 @@ def test_markup_in_a_post_or_community_stays_text(browser, show_view):
     assert "</script><img src=x onerror=alert(1)>" in get_texts(browser, "#story mark")[0]
     search_for(browser, "")
     show_view("overview")
-    assert HOSTILE_COMMUNITY in get_texts(browser, "#chart-months .legendtext")
+    assert HOSTILE_COMMUNITY in get_texts(browser, "#chart-periods .legend span")
     assert get_texts(browser, "img, svg a") == []
 
 
@@ -143,7 +143,7 @@ def test_large_run_has_sampled_evidence_and_exact_counts(run_directory, run_quer
     with open_run(run_directory) as run:
         data = build_data(run, 0.9)
     rows = data["answers"]["adverse_events"][data["default_level"]]["rows"]
-    assert [(len(row.pop("evidence")), row.pop("evidence_count")) for row in rows] == [(4, 12), (4, 9), (4, 6), (4, 5)]
+    assert [(len(row.pop("evidence")), row.pop("evidence_count")) for row in rows] == [(5, 12), (2, 9), (2, 6), (2, 5)]
     assert rows == run_query(run_directory, "adverse_events", "--min_score=0.9")
     assert [(len(answer["rows"]), answer["row_count"]) for answer in data["answers"]["trends"]][-1] == (1, 5)
     assert "ozempicnausea" not in json.dumps(data)

@@ -15,4 +15,4 @@ def test_tutorial_commands_lead_to_a_publishable_table(tmp_path):
     assert (tmp_path / "study" / "report.html").is_file()
     for path in ("evidence.csv", "publication/adverse_events.csv"):
         with (tmp_path / path).open() as stream:
-            assert ("semaglutide", "Nausea") in {(row["drug"], row["event"]) for row in csv.DictReader(stream)}
+            assert ("Semaglutide", "Nausea") in {(row["drug"], row["event"]) for row in csv.DictReader(stream)}

@@ -29,6 +29,7 @@ CREATE OR REPLACE TEMP TABLE result AS
 SELECT thread_id, source, source_state, edge_type, target, target_state,
     count(DISTINCT author_key) AS author_count, count(*) AS edge_count
 FROM evidence
-GROUP BY ALL
+GROUP BY thread_id, source, source_state, edge_type, target, target_state
 HAVING author_count >= getvariable('min_authors')
-ORDER BY author_count DESC, edge_count DESC, thread_id, source, source_state, edge_type, target, target_state;
+ORDER BY edge_type NOT IN ('RESULTS_IN', 'TRIGGERS'), author_count DESC, edge_count DESC,
+    thread_id, source, source_state, edge_type, target, target_state;

@@ -34,4 +34,4 @@ SELECT condition, treatment, author_count, rated_count, helped_count, p AS helpe
     if(p = 0, 0, center - margin) AS share_lower, if(p = 1, 1, center + margin) AS share_upper
 FROM estimates
 WHERE author_count >= getvariable('min_authors')
-ORDER BY author_count DESC, rated_count DESC, condition, treatment;
+ORDER BY condition IS NULL, author_count DESC, rated_count DESC, condition, treatment;

@@ -7,7 +7,7 @@ const OTHER_COLOR = "#c5c9c4";
 const escapeLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const shortenLabel = (text) => escapeLabel(text.length > 24 ? `${text.slice(0, 23)}…` : text);
 
-/** Draw bar `traces`, each with the `rows` behind its bars. `describe` names a row, and `countKey` is its value. */
+/** Draw bar `traces`, each with the `rows` behind its bars and a `title` for the legend. `describe` names a row, and `countKey` is its value. */
 function renderChart(id, traces, layout, describe, countKey) {
   const container = getElement(`chart-${id}`);
   container.querySelectorAll(".plot").forEach((plot) => Plotly.purge(plot));
@@ -17,9 +17,11 @@ function renderChart(id, traces, layout, describe, countKey) {
   const columns = [{ key: "name", title: "Group", kind: "name" }, { key: countKey, title: "Count", kind: "number" }];
   const table = createTable(rows.map((row) => ({ ...row, name: describe(row) })), columns, open);
   const plot = createElement("div.plot", { "aria-hidden": true });
-  container.replaceChildren(plot, createElement("details", {}, createElement("summary", {}, "Show as a table"), table));
+  const legend = traces.filter((trace) => trace.title).map((trace) =>
+    createElement("span", { style: `--stroke: ${trace.marker.color}` }, trace.title));
+  container.replaceChildren(createElement("div.legend", {}, legend), plot, createElement("details", {}, createElement("summary", {}, "Show as a table"), table));
   const axis = { fixedrange: true, automargin: true, zeroline: false, gridcolor: "#eeebe3", ticklabelstandoff: 6 };
-  const bars = traces.map(({ rows: traceRows, ...trace }) => ({
+  const bars = traces.map(({ rows: traceRows, title, ...trace }) => ({
     type: "bar",
     hovertext: traceRows.map((row) => `${escapeLabel(describe(row))}: <b>${formatCount(row[countKey])}</b>`),
     hoverinfo: "text",
@@ -30,8 +32,7 @@ function renderChart(id, traces, layout, describe, countKey) {
     margin: { l: 0, r: 8, t: 6, b: 6 },
     barmode: "stack",
     bargap: 0.32,
-    showlegend: traces.length > 1,
-    legend: { orientation: "h", x: 0, xref: "container", y: 1.03, yanchor: "bottom", traceorder: "normal", itemdoubleclick: false },
+    showlegend: false,
     hoverlabel: { bgcolor: "#14282c", bordercolor: "#14282c", font: { color: "#fff" } },
     ...layout,
     xaxis: { ...axis, ...layout.xaxis },
@@ -51,27 +52,36 @@ function renderLabelChart(task, color) {
     rows, orientation: "h", x: counts, y: rows.map((row) => formatTitle(row.label)), marker: { color, cornerradius: 3 },
     text: counts.map(formatCount), textposition: "outside", cliponaxis: false,
   };
-  const layout = { height: 200, xaxis: { visible: false, range: [0, 1.25 * Math.max(...counts)] }, yaxis: { autorange: "reversed" } };
+  const layout = { height: 200, xaxis: { visible: false, range: [0, 1.25 * Math.max(...counts)] }, yaxis: { autorange: "reversed", showgrid: false } };
   renderChart(task, [trace], layout, (row) => formatTitle(row.label), "count");
 }
 
-function renderMonthChart() {
-  const { rows } = getAnswer("months");
-  const communities = rankNames(rows, (row) => row.community, (row) => (row.community == null ? 0 : row.count));
+/** Draw `rows` over time, stacked by community. A row's `periodKey` is a year or a month. */
+function renderTimeChart(id, rows, periodKey, countKey) {
+  const communities = rankNames(rows, (row) => row.community, (row) => (row.community == null ? 0 : row[countKey]), 6);
+  const step = rows[0]?.[periodKey].length === 4 ? "M12" : "M1";
   const otherName = communities.length > 1 ? "Other" : "All posts";
   const traces = communities.map((community, index) => {
     const traceRows = rows.filter((row) => row.community === community);
     return {
-      rows: traceRows, name: shortenLabel(community ?? otherName),
-      x: traceRows.map((row) => `${row.month}-01`), y: traceRows.map((row) => row.count), xperiod: "M1", xperiodalignment: "middle",
-      marker: { color: community == null ? OTHER_COLOR : PALETTE[index] },
+      rows: traceRows, title: community ?? otherName,
+      x: traceRows.map((row) => `${row[periodKey]}-01-01`.slice(0, 10)), y: traceRows.map((row) => row[countKey]),
+      xperiod: step, xperiodalignment: "middle", marker: { color: community == null ? OTHER_COLOR : PALETTE[index] },
     };
   });
-  const months = Map.groupBy(rows, (row) => row.month);
-  const maxCount = Math.max(...months.values().map((group) => group.reduce((sum, row) => sum + row.count, 0)));
-  const xaxis = { type: "date", ticklabelmode: "period", ...(months.size <= 4 && { dtick: "M1", tickformat: "%b %Y" }) };
-  const layout = { height: 260, bargap: 0.18, xaxis, yaxis: createCountAxis(maxCount) };
-  renderChart("months", traces, layout, (row) => `${row.month} · ${row.community ?? otherName}`, "count");
+  const periods = Map.groupBy(rows, (row) => row[periodKey]);
+  const maxCount = Math.max(...periods.values().map((group) => group.reduce((sum, row) => sum + row[countKey], 0)));
+  const tickformat = step === "M1" ? "%b %Y" : "%Y";
+  const xaxis = { type: "date", showgrid: false, ticklabelmode: "period", tickformat, tickangle: 0 };
+  if (periods.size <= 4 && step === "M1") xaxis.dtick = step;
+  const layout = { height: 230, bargap: 0.18, xaxis, yaxis: createCountAxis(maxCount) };
+  renderChart(id, traces, layout, (row) => `${row[periodKey]} · ${row.community ?? otherName}`, countKey);
+}
+
+function renderTrendChart() {
+  const rows = getMatchingRows("trends").filter((row) => row.month);
+  const countMonths = (row) => 12 * Number(row.month.slice(0, 4)) + Number(row.month.slice(5));
+  renderTimeChart("trends", rows.filter((row) => countMonths(rows[0]) - countMonths(row) < 24), "month", "author_count");
 }
 
 function renderReasonChart() {
@@ -81,14 +91,14 @@ function renderReasonChart() {
   const traces = data.reasons.map((reason, index) => {
     const traceRows = rows.filter((row) => row.reason === reason);
     return {
-      rows: traceRows, name: formatTitle(reason), orientation: "h",
+      rows: traceRows, title: formatTitle(reason), orientation: "h",
       x: traceRows.map((row) => row.author_count), y: traceRows.map((row) => treatments.indexOf(row.treatment)),
       marker: { color: reason === "other" ? OTHER_COLOR : PALETTE[index], line: { color: "#fff", width: 1 } },
     };
   }).filter((trace) => trace.rows.length);
   const maxCount = rows.reduce((sum, row) => sum + (row.treatment === treatments[0] ? row.author_count : 0), 0);
   const yaxis = { autorange: "reversed", showgrid: false, tickvals: [...treatments.keys()], ticktext: treatments.map(shortenLabel) };
-  const layout = { height: (innerWidth < 640 ? 150 : 80) + 28 * treatments.length, showlegend: true, xaxis: createCountAxis(maxCount), yaxis };
+  const layout = { height: 44 + 28 * treatments.length, xaxis: createCountAxis(maxCount), yaxis };
   renderChart("reasons", traces, layout, QUESTIONS.change_reasons.describe, "author_count");
 }
 
@@ -96,10 +106,10 @@ function openRejects({ error_type: errorType, count, examples }) {
   const items = examples.map((example) => createElement("article.excerpt", {},
     createElement("p", {}, example.error_message),
     createElement("footer", {}, `${example.source_file}, record ${formatCount(example.record_index)}`)));
-  openDialog(formatLabel(errorType), `${examples.length} of ${formatQuantity(count, "rejected record")}.`, items);
+  openDialog(formatLabel(errorType), [`${examples.length} of ${formatQuantity(count, "rejected record")}.`], items);
 }
 
-const TOTALS = { posts: "Distinct posts", authors: "Authors", threads: "Threads", stories: "Stories", links: "Causal links" };
+const TOTALS = { posts: "Posts", authors: "Known authors", threads: "Threads", stories: "Stories", links: "Causal links" };
 
 function renderOverview() {
   getElement("totals").replaceChildren(...Object.entries(TOTALS).map(([measure, title]) => {
@@ -114,5 +124,5 @@ function renderOverview() {
   getElement("search-results").replaceChildren(...(state.searchWords.length ? [links.length ? "Matches:" : "No match.", ...links] : []));
   renderLabelChart("stage", PALETTE[0]);
   renderLabelChart("emotion", PALETTE[1]);
-  renderMonthChart();
+  renderTimeChart("periods", getAnswer("periods").rows, "period", "count");
 }

@@ -59,9 +59,9 @@ function rankNames(rows, getName, getWeight, limit) {
   return [...sums.keys()].sort((first, second) => sums.get(second) - sums.get(first)).slice(0, limit);
 }
 
-function openDialog(title, summary, items) {
+function openDialog(title, notes, items) {
   getElement("evidence-title").textContent = title;
-  getElement("evidence-body").replaceChildren(createElement("p.note", {}, summary), ...items);
+  getElement("evidence-body").replaceChildren(...notes.map((note) => createElement("p.note", {}, note)), ...items);
   getElement("evidence").showModal();
   getElement("evidence-body").scrollTop = 0;
 }
@@ -78,11 +78,11 @@ function createExcerpt(excerpt) {
       storyIndex != null && createElement("a", { href: `#stories/${storyIndex}` }, "Open story")));
 }
 
-function openEvidence(title, row, details = "") {
+function openEvidence(title, row, details) {
   const total = formatQuantity(row.evidence_count, "passage");
   const summary = row.evidence.length < row.evidence_count
     ? `A random sample of ${row.evidence.length} of ${total}; the counts are exact.`
     : `${total}.`;
   const excerpts = row.evidence.map((index) => data.excerpts[index]).sort((a, b) => b.score - a.score);
-  openDialog(title, `${details} ${summary}`, excerpts.map(createExcerpt));
+  openDialog(title, [details, summary].filter(Boolean), excerpts.map(createExcerpt));
 }

@@ -2,7 +2,7 @@
 
 const defineColumn = (kind) => (key, title, format) => ({ kind, key, title, format });
 const [nameColumn, tagColumn, textColumn, numberColumn, rangeColumn] = ["name", "tag", "text", "number", "range"].map(defineColumn);
-const formatList = (values) => values?.join(", ");
+const formatList = (values) => values?.map((value) => createElement("span.entry", {}, value));
 const formatRatio = (ratio) => (ratio >= 100 ? formatCount(Math.round(ratio)) : ratio.toFixed(ratio >= 1 ? 1 : 2));
 const createChip = (label, tone = "") => createElement(`span.chip.${tone}`, {}, formatLabel(label));
 const formatNode = (name, nodeState) => [name, " ", createElement("small", {}, formatLabel(nodeState))];
@@ -32,10 +32,11 @@ const QUESTIONS = {
   },
   change_reasons: {
     columns: [nameColumn("treatment", "Treatment"), tagColumn("change", "Change", (change) => createChip(change)),
-      nameColumn("reason", "Reason", formatLabel), AUTHORS, numberColumn("share", "Share", formatPercent),
+      tagColumn("reason", "Reason", formatTitle), AUTHORS, numberColumn("share", "Share", formatPercent),
       textColumn("causes", "Prompted by", formatList), textColumn("followed_by", "Followed by", formatList),
       textColumn("switched_to", "Switched to", formatList)],
     describe: (row) => `${row.treatment} · ${row.change} · ${formatLabel(row.reason)}`,
+    renderChart: renderReasonChart,
   },
   treatments: {
     columns: [nameColumn("condition", "Condition", (condition) => condition ?? "Not named"), nameColumn("treatment", "Treatment"),
@@ -45,7 +46,7 @@ const QUESTIONS = {
   },
   risk_signals: {
     columns: [nameColumn("rule", "Rule", formatLabel), tagColumn("match", "Match", (match) => createChip(match, match === "full" ? "warning" : "")),
-      textColumn("signal", "Signal"), textColumn("consequence", "Consequence"), textColumn("care", "Care"),
+      textColumn("signal", "Signal", formatLabel), textColumn("consequence", "Consequence"), textColumn("care", "Care"),
       numberColumn("priority", "Priority", (priority) => priority.toFixed(1))],
     describe: (row) => formatLabel(row.rule),
   },
@@ -54,6 +55,7 @@ const QUESTIONS = {
       numberColumn("post_count", "Posts"), numberColumn("story_count", "Stories"), AUTHORS,
       numberColumn("adverse_event_count", "Adverse event"), numberColumn("benefit_count", "Benefit"), numberColumn("stop_count", "Stopped")],
     describe: (row) => joinPresent([row.month ?? "Undated", row.community]),
+    renderChart: renderTrendChart,
   },
   thread_graph: {
     columns: [nameColumn("source", "From", (name, row) => formatNode(name, row.source_state)),
@@ -85,5 +87,5 @@ function renderQuestion(name) {
   getElement(`table-${name}`).replaceChildren(rows.length
     ? createTable(rows, QUESTIONS[name].columns, (row) => openQuestionRow(name, row), note)
     : createEmptyNote(`${describeEmptyResult()} ${note}`));
-  if (name === "change_reasons") renderReasonChart();
+  QUESTIONS[name].renderChart?.();
 }

@@ -1,6 +1,8 @@
 -- The overview's headline counts.
 CREATE OR REPLACE TEMP TABLE evidence AS
-SELECT unnest(['posts', 'authors', 'threads', if(is_narrative, 'stories', NULL)]) AS measure,
+SELECT unnest([
+        'posts', if(starts_with(author_key, 'author:'), 'authors', NULL), 'threads', if(is_narrative, 'stories', NULL)
+    ]) AS measure,
     unnest([post_id, author_key, thread_id, post_id]) AS unit,
     post_id, 0 AS segment_index, NULL::VARCHAR[] AS node_ids, NULL::VARCHAR AS claim, NULL::DOUBLE AS score
 FROM counted_posts
