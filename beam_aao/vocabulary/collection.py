@@ -1,6 +1,6 @@
 """Merging of vocabulary sources into one table of concepts and terms."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from beam_aao.vocabulary.entries import Entry, SourceTerm
@@ -22,12 +22,16 @@ class TermCollection:
         self.concepts: list[Concept] = []
         self.concept_indices: dict[str, int] = {}
         self.terms: dict[tuple[str, str], Term] = {}  # by (key, span_type)
-        self.term_words: dict[str, bool] = {}  # whether each word occurs in a curated term
+        self.term_words: dict[str, bool | None] = {}  # curated (True), in a published name (False), or neither
         self.english_words = word_frequencies.keys()
         self.normalizer = normalizer
         self._modifiers, self._negations = normalizer.stem_cues(MODIFIERS), normalizer.stem_cues(NEGATIONS)
+        # The most frequent English word of each stem.
+        self._english_forms = {
+            normalizer.stem_word(word): word for word in sorted(word_frequencies, key=word_frequencies.__getitem__)
+        }
         self._common_stems = {
-            normalizer.stem_word(word) for word, count in word_frequencies.items() if count >= COMMON_WORD_FREQUENCY
+            stem for stem, word in self._english_forms.items() if word_frequencies[word] >= COMMON_WORD_FREQUENCY
         }
 
     def get_key(self, text: str) -> str:
@@ -71,27 +75,41 @@ class TermCollection:
         return concept_index
 
     def _create_term(self, source_term: SourceTerm, concept_index: int, is_name: bool, origin: Origin) -> Term | None:
-        """Return None for an empty term, and for a published synonym that reads as ordinary English."""
+        """Return None for a term that is empty, or that is published and unsafe or redundant."""
         concept_type = self.concepts[concept_index].concept_type
         words = self.normalizer.split_words(source_term.text)
         stems = {token.stem for token in self.normalizer.create_tokens(words)}
         key, is_standalone = build_key(stems), source_term.is_standalone
+        if origin == Origin.PUBLISHED:
+            is_standalone = stems <= self._common_stems or key in self._english_forms
+            if self._is_redundant(stems, concept_type, is_name) or self._is_unsafe(key, words, concept_type, is_name):
+                return None
+        elif stems - self._modifiers <= self._negations:
+            is_standalone = True  # the words of "can't eat" occur in many other phrases
         if not stems:
             return None
-        span_type = SPAN_TYPE_BY_CONCEPT_TYPE[concept_type]
-        content_stems = stems - self._modifiers
-        if origin == Origin.PUBLISHED:
-            # "Dizzy spells" and "fentanyl patch" belong to the curated concepts of "dizzy" and "fentanyl".
-            shorter_term = self.terms.get((build_key(content_stems), span_type)) if content_stems != stems else None
-            if shorter_term and shorter_term.is_curated and (concept_type == "drug" or not is_name):
-                return None
-            is_common = stems <= self._common_stems
-            is_standalone = is_common or (len(stems) == 1 and not self.english_words.isdisjoint(words))
-            is_ordinary = is_standalone if concept_type in CHEMICAL_TYPES else is_common and len(stems) == 1
-            if len(key) < MIN_PUBLISHED_LENGTH or (is_ordinary and not is_name):
-                return None
-        elif origin == Origin.LEXICON and content_stems <= self._negations:
-            is_standalone = True  # the words of "can't eat" occur in many other phrases
+        # Misspellings are corrected to the words of curated terms and of names, not to obscure synonyms.
+        is_curated = origin != Origin.PUBLISHED
         for word in words:
-            self.term_words.setdefault(word, origin != Origin.PUBLISHED)
+            if self.term_words.get(word) is None:
+                self.term_words[word] = is_curated if is_curated or is_name else None
+        span_type = SPAN_TYPE_BY_CONCEPT_TYPE[concept_type]
         return Term(key, span_type, concept_index, source_term.brand, is_standalone, origin.value)
+
+    def _is_redundant(self, stems: set[str], concept_type: str, is_name: bool) -> bool:
+        """Return whether a published term only adds modifiers to a curated one ("dizzy spells", "fentanyl patch")."""
+        if stems.isdisjoint(self._modifiers) or (is_name and concept_type != "drug"):
+            return False
+        term = self.terms.get((build_key(stems - self._modifiers), SPAN_TYPE_BY_CONCEPT_TYPE[concept_type]))
+        return term is not None and term.is_curated
+
+    def _is_unsafe(self, key: str, words: Sequence[str], concept_type: str, is_name: bool) -> bool:
+        """Return whether a published term is an abbreviation or would match ordinary English."""
+        if len(key) < MIN_PUBLISHED_LENGTH:
+            return True
+        is_trade_name = concept_type in CHEMICAL_TYPES and not is_name
+        if (english_form := self._english_forms.get(key)) is None:
+            return is_trade_name and self._common_stems.issuperset(key.split())
+        # The finding "clubbing" has the stem of the more frequent "club".
+        is_same_word = any(word.removesuffix("s") == english_form.removesuffix("s") for word in words)
+        return not is_same_word or is_trade_name or (key in self._common_stems and not is_name)

@@ -26,7 +26,7 @@ TERM_COLUMNS = ", ".join(Term._fields)
 
 
 def write_database(path: Path, collection: TermCollection, terms: Sequence[Term]) -> None:
-    """A term's id is its index in `terms`. `words.is_curated` is null for an English word that is in no term."""
+    """A term's id is its index in `terms`. `words.is_curated` is null for a word that no misspelling is corrected to."""
     concept_rows = (
         (
             index,

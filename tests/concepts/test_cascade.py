@@ -45,6 +45,8 @@ LINKED_PHRASES = parse_cases("""
     higher sex drive > Increased libido
     electric shocks in my head > Brain zaps
     emotionally numb > Emotional blunting
+    insomnia as a side effect > Insomnia
+    glucose runs around 200 > Blood glucose
     dizzy spells > Dizziness
     cold sores > Cold sore
     quit smoking cold turkey > Smoking
@@ -60,6 +62,7 @@ UNLINKED_PHRASES = [
     *("", "   ", "?!", "42", "the", "stopped it", "quit cold turkey", "cold weather", "sick of waiting"),
     *("over the counter", "160 over 100", "tested negative", "met my goal", "it does not return", "my doctor"),
     *("cheese factory", "no nausea", "low zinc", "metformin or glipizide", "hydrolyzing", "smiling"),
+    *("jumped", "club", "fertility", "ipod", "soulmate", "wake up"),
     "nausea " * 100,
 ]
 TWINS = [
@@ -122,8 +125,8 @@ def test_corrects_spelling(linker, phrase, expected_name):
 
 
 def test_embedding_links_paraphrase(linker):
-    link = linker.link_phrase("fibrosis in my lung")
-    assert (link.concept_name, link.match_stage) == ("Pulmonary fibrosis", "embedding")
+    link = linker.link_phrase("urine urgency")
+    assert (link.concept_name, link.match_stage) == ("Urinary urgency", "embedding")
 
 
 @pytest.mark.parametrize(("phrase", "twin"), [*TWINS, *(pair[::-1] for pair in TWINS)])

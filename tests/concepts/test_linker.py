@@ -3,8 +3,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from beam_aao.vocabulary.building import read_normalizer, write_index
+from beam_aao.vocabulary.collection import TermCollection
+from beam_aao.vocabulary.entries import Entry
+from beam_aao.vocabulary.lexicon import DATA_DIRECTORY
+from beam_aao.vocabulary.loading import load_linker
+from beam_aao.vocabulary.term_files import TermRow, apply_term_rows
 from udfs.annotations import Annotation, Span
 from udfs.concept_links import ConceptLink
+from udfs.concepts.terms import Concept, Origin
 from udfs.label_format import read_label_file
 from udfs.posts import Post
 
@@ -49,6 +56,7 @@ def link_markup(linker, markup, community=None):
         ("Life has its [O lows]", None, None),
         ("I [T checked my iron]", "Iron studies", "span"),
         ("They [T measured my zinc]", None, None),
+        ("After [A zorblat surgery]", "Surgery", "span"),
         ("I [A saw my doctor]", "Doctor visit", "span"),
     ],
 )
@@ -84,6 +92,15 @@ def test_several_antecedents_contribute_ingredients(linker):
 def test_community_names_concept(linker, community, markup, expected_name):
     (link,) = link_markup(linker, markup, community)
     assert (link.concept_name, link.concept_source) == (expected_name, expected_name and "community")
+
+
+def test_term_file_overrides_contextual_senses(tmp_path):
+    collection = TermCollection(read_normalizer(DATA_DIRECTORY), {})
+    collection.add_source([Entry(Concept("1", "hypoglycemia", "symptom"))], Origin.LEXICON)
+    apply_term_rows(collection, [TermRow("", "lows", concept_type="symptom"), TermRow("", "crash", concept_id="none")])
+    write_index(collection, tmp_path)
+    links = link_markup(load_linker(tmp_path), "Insulin: [O lows], a [O crash], a [O hypo]")
+    assert [link.concept_name for link in links] == ["lows", None, "hypoglycemia"]
 
 
 def test_concurrent_calls_equal_one_batch(linker):

@@ -10,7 +10,7 @@ from udfs.concepts.cues import CONTRAST_GROUPS
 from udfs.concepts.normalization import Normalizer, Token, build_key
 from udfs.concepts.spelling import SpellingCorrector, has_contrasting_affix
 from udfs.concepts.subphrases import AmbiguousPhraseError, SubphraseMatcher, join_words
-from udfs.concepts.terms import Match, Term, TermIndex
+from udfs.concepts.terms import Match, Origin, Term, TermIndex
 
 MAX_WORD_COUNT = 60
 MAX_SPELLING_COUNT = 8
@@ -39,6 +39,13 @@ class ConceptCascade:
         """Return the key of the content words of `phrase`, or of its last word if it has only modifiers."""
         stems = self._normalizer.stem_text(phrase)
         return build_key([stem for stem in stems if self._matcher.is_content(stem)] or stems[-1:])
+
+    def is_blocked(self, phrase: str, span_type: str) -> bool:
+        """Return whether a term file forbids linking the content words of `phrase`."""
+        return any(
+            term.span_type == span_type and term.origin == Origin.USER and term.concept_index is None
+            for term in self._index.find_terms([self.get_content_key(phrase)])
+        )
 
     def _match_phrase(self, phrase: str, span_type: str | None, is_approximate: bool = True) -> Match | None:
         """Return the match among concepts for `span_type` (None for either).
@@ -74,6 +81,8 @@ class ConceptCascade:
         if len(matches) != 1 or (exact and exact.concept.concept_id in matches):
             return exact
         (match,) = matches.values()
+        if match.term.is_standalone and not match.term.is_curated:
+            return exact
         return exact if exact and len(match.term.key.split()) <= len(exact.term.key.split()) else match
 
     def _find_neighbors(
@@ -88,10 +97,11 @@ class ConceptCascade:
         return Match(self._index.get_concept(term.concept_index), term, join_words(tokens), stage, min(score, 1.0))
 
     def _has_contrast(self, stems: Sequence[str], term: Term) -> bool:
-        """Return whether the phrase and `term` differ in polarity, in a number or in a contrasting affix."""
+        """Return whether `term` says more than the phrase, or differs in polarity, a number or an affix."""
         term_stems = term.key.split()
         return (
-            any(group.isdisjoint(stems) != group.isdisjoint(term_stems) for group in self._contrast_groups)
+            set(term_stems) > set(stems)
+            or any(group.isdisjoint(stems) != group.isdisjoint(term_stems) for group in self._contrast_groups)
             or any(not stem.isalpha() and stem not in stems for stem in term_stems)
             or any(has_contrasting_affix(*pair) for pair in itertools.product(stems, term_stems))
         )

@@ -26,6 +26,8 @@ NEGATIONS = ("no", "cant", "loss", "lack")
 # A phrase of unknown span type with one of these words is about a state ("low iron"), not about a treatment.
 STATE_WORDS = ("high", "low", "level", "deficiency", "allergy", "allergic", "resistance", "intolerance", "craving")
 EVERYDAY_TYPES = ("food", "exercise", "behavior", "care")
+# Terms that yield to any other outcome in the phrase ("insomnia side effect").
+BROAD_OUTCOMES = ("pain", "side effect")
 
 # The embedding stage accepts a term only if it has words from the same groups as the phrase.
 CONTRAST_GROUPS = (
@@ -109,4 +111,16 @@ CONTEXTUAL_PHRASES = (
     ("ACTION", "if", r"fasting|keto|omad", "intermittent fasting"),
     ("ACTION", "drink", ALCOHOL_CONTEXT + r"|\bsmok(e|ing)\b", "alcohol"),
     ("ACTION", "smoke, smoker", CANNABIS_CONTEXT, "cannabis"),
+)
+# (pattern, term): the broad concept of a specific action that no term covers, such as "lung surgery" or "ate sushi".
+BROAD_ACTIONS = tuple(
+    (re.compile(pattern), term)
+    for pattern, term in (
+        (r"\b(surgery|surgeries|operation)$", "surgery"),
+        (r"\b(doctor|doc|dr|physician|specialist|clinic|consultant|provider|appointment|appt)s?\b", "doctor visit"),
+        (r"\bdiet(s|ing)?$", "diet"),
+        (r"\bsupplements?$", "dietary supplements"),
+        (r"\bvaccin(e|es|ation)$", "vaccine"),
+        (r"^(eat|eats|eating|eaten|ate)\b|\b(foods?|meals?|breakfast|lunch|dinner)$", "eating"),
+    )
 )

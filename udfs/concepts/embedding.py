@@ -21,8 +21,5 @@ class PhraseEmbedder:
 
     def embed_phrases(self, phrases: Sequence[Sequence[str]]) -> np.ndarray:
         """Return one float32 unit vector per phrase. Each phrase is a non-empty sequence of stems."""
-        sums = np.zeros((len(phrases), self.vectors.shape[1]), np.float32)
-        for position in range(max(map(len, phrases))):
-            indices = [index for index, stems in enumerate(phrases) if len(stems) > position]
-            sums[indices] += self.vectors[[self.get_row(phrases[index][position]) for index in indices]]
-        return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-6)
+        sums = np.array([self.vectors.take(list(map(self.get_row, stems)), 0).sum(0, np.float32) for stems in phrases])
+        return sums / np.sqrt(np.square(sums).sum(1, keepdims=True) + 1e-6)

@@ -88,17 +88,24 @@ class ConceptLinker:
             return match
         for pattern, term in self._contextual_terms.get((span.span_type, self._cascade.get_content_key(text)), ()):
             context = post.text[max(0, span.start - CONTEXT_LENGTH) : span.end + CONTEXT_LENGTH]
-            if pattern.search(f"{post.community or ''} {context}".lower()) and (
-                sense := self._cascade.match_phrase(term, span.span_type)
-            ):
-                # An antecedent overrides a standalone term: "spiked" may refer to blood pressure.
-                return sense._replace(term=sense.term._replace(is_standalone=True), text=normalize_text(text))
-        is_test = span.labels.get("action_type") == "test"
-        if is_test and match and match.concept.concept_type in (*CHEMICAL_TYPES, "food"):
-            # The span is about measuring the substance ("checked my iron"), not about taking it.
-            match = self._cascade.match_phrase(f"{match.text} test", span.span_type, False)
-            return match if match and match.concept.concept_type == "test" else None
+            if pattern.search(f"{post.community or ''} {context}".lower()):
+                return self._match_implied_term(text, term, span.span_type) or match
+        if span.labels.get("action_type") == "test":
+            if match and match.concept.concept_type in (*CHEMICAL_TYPES, "food"):
+                # The span is about measuring the substance ("checked my iron"), not about taking it.
+                match = self._cascade.match_phrase(f"{match.text} test", span.span_type, False)
+                return match if match and match.concept.concept_type == "test" else None
+        elif match is None and span.span_type == "ACTION" and span.antecedent_indices is None:
+            for pattern, term in cues.BROAD_ACTIONS:
+                if pattern.search(text):
+                    return self._match_implied_term(text, term, span.span_type)
         return match
+
+    def _match_implied_term(self, text: str, term: str, span_type: str) -> Match | None:
+        """Return the match of `term` for a span that implies it. It is standalone, so an antecedent overrides it."""
+        if self._cascade.is_blocked(text, span_type) or not (match := self._cascade.match_phrase(term, span_type)):
+            return None
+        return match._replace(term=match.term._replace(is_standalone=True), text=normalize_text(text))
 
     def _link_antecedents(self, text: str, antecedents: Sequence[Match]) -> ConceptLink:
         """Take the first antecedent's concept, and the ingredients of all antecedents ("stopped both")."""

@@ -1,9 +1,10 @@
 """The exact stage: selection of the term that covers most of a phrase ("metformin" in "stopped taking metformin")."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from udfs.concepts.cues import EVERYDAY_TYPES, MODIFIERS, NEGATIONS, STATE_WORDS
+from udfs.concepts.cues import BROAD_OUTCOMES, EVERYDAY_TYPES, MODIFIERS, NEGATIONS, STATE_WORDS
 from udfs.concepts.normalization import Normalizer, Token, build_key
 from udfs.concepts.terms import Concept, Match, Term, TermIndex
 
@@ -23,13 +24,19 @@ class Candidate(NamedTuple):
     indices: Indices
 
 
-def generate_subphrases(indices: Indices) -> Iterator[tuple[Indices, bool]]:
-    """Yield (subphrase, has_gap): each contiguous range of `indices`, also with one interior element omitted."""
-    for start in range(len(indices)):
-        for end in range(start + 1, min(start + MAX_SUBPHRASE_LENGTH, len(indices)) + 1):
-            yield indices[start:end], False
-            for gap in range(start + 1, end - 1):
-                yield indices[start:gap] + indices[gap + 1 : end], True
+@functools.lru_cache(1 << 12)
+def list_subphrases(*index_lists: Indices) -> list[tuple[Indices, bool]]:
+    """Return (subphrase, has_gap) for each range of each list, then for the ranges without one interior element."""
+    ranges = [
+        indices[start:end]
+        for indices in index_lists
+        for start in range(len(indices))
+        for end in range(start + 1, min(start + MAX_SUBPHRASE_LENGTH, len(indices)) + 1)
+    ]
+    gapped_ranges = [indices[:gap] + indices[gap + 1 :] for indices in ranges for gap in range(1, len(indices) - 1)]
+    contiguous = {*index_lists, *ranges}
+    subphrases = dict.fromkeys([*index_lists, *ranges, *gapped_ranges])
+    return [(indices, indices not in contiguous) for indices in subphrases if indices]
 
 
 def join_words(tokens: Sequence[Token]) -> str:
@@ -48,6 +55,7 @@ class SubphraseMatcher:
         self._index = index
         self._modifiers = normalizer.stem_cues(MODIFIERS)
         self._negations = normalizer.stem_cues(NEGATIONS)
+        self._broad_keys = {build_key(normalizer.stem_text(text)) for text in BROAD_OUTCOMES}
         self._state_stems = normalizer.stem_cues(STATE_WORDS)
 
     def is_content(self, stem: str) -> bool:
@@ -61,6 +69,8 @@ class SubphraseMatcher:
         candidates = list(self._generate_candidates([token.stem for token in tokens], span_type))
         if not candidates:
             return None
+        if any(item.term.span_type == "OUTCOME" and item.term.key not in self._broad_keys for item in candidates):
+            candidates = [item for item in candidates if item.term.key not in self._broad_keys]
         best = max(candidates, key=lambda candidate: candidate.rank)
         if best.concept is None or any(
             is_single_drug(best.concept)
@@ -76,12 +86,10 @@ class SubphraseMatcher:
         all_indices = tuple(range(len(stems)))
         word_indices = tuple(index for index in all_indices if not stems[index][0].isdigit())
         content_indices = tuple(index for index in word_indices if stems[index] not in self._modifiers)
-        subphrases = {build_key(stems): (all_indices, False)}
-        for indices in dict.fromkeys((all_indices, word_indices, content_indices)):
-            for subphrase, has_gap in generate_subphrases(indices):
-                key = build_key([stems[index] for index in subphrase])
-                if key not in subphrases or subphrases[key][1] > has_gap:
-                    subphrases[key] = subphrase, has_gap
+        subphrases = {
+            build_key([stems[index] for index in indices]): (indices, has_gap)
+            for indices, has_gap in reversed(list_subphrases(all_indices, word_indices, content_indices))
+        }
         content_stems = {stems[index] for index in content_indices}
         for term in self._index.find_terms(subphrases):
             indices, has_gap = subphrases[term.key]

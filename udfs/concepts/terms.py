@@ -80,4 +80,4 @@ class TermIndex(Protocol):
         """Return whether `word` is an English word or occurs in a term."""
 
     def list_words(self, initial: str, length: int, is_curated: bool) -> list[str]:
-        """Return the words of curated terms, or of the other terms, with the given first letter and length."""
+        """Return the words of curated terms, or of published names, with the given first letter and length."""
