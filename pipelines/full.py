@@ -1,8 +1,8 @@
 """The main job: posts in, narrative graphs out."""
 
-import argparse
 from collections.abc import Sequence
 
+from beam_aao.runs.resources import configure_imports
 from pipelines.cli import CommandParser, run_command
 from pipelines.read_flags import add_read_flags, build_read_options
 from schemas.labels import PRESETS
@@ -14,7 +14,7 @@ def create_parser() -> CommandParser:
     parser = CommandParser(prog="beam-aao full", description=__doc__, epilog=BEAM_FLAGS_HELP)
     add = parser.add_argument
     add("--input", nargs="+", action="extend", metavar="GLOB", help="files or directories (default: a bundled sample)")
-    add("--output", default="aao-output", metavar="DIR", help="local or gs:// directory (default: %(default)s)")
+    add("--output", metavar="DIR", help="a local or gs:// directory (default: aao-output)")
     add("--overwrite", action="store_true", help="replace another run in the output directory")
     add("--max_posts", type=int, metavar="N", help="stop reading after N distinct posts have passed the filters")
     add("--stage_only", action="store_true", help="only read the input; the same command without this flag continues")
@@ -32,43 +32,35 @@ def create_parser() -> CommandParser:
     return parser
 
 
-def run_job(flags: argparse.Namespace, beam_flags: Sequence[str], flag_names: Sequence[str]) -> str:
-    import apache_beam as beam
+def main(arguments: Sequence[str]) -> None:
+    parser = create_parser()
+    flags, beam_flags = parser.parse_known_args(arguments)
+    read_options = build_read_options(flags)
+    with configure_imports():
+        import apache_beam as beam
 
-    from beam_aao.runs.directory import RunDirectory
-    from beam_aao.runs.launch import launch_run
-    from beam_aao.runs.preflight import build_run_settings
-    from beam_aao.runs.runner_options import parse_runner_options
-    from beam_aao.transforms.graphs import AnalyzeBatches
-    from beam_aao.transforms.sink import WriteManifest, WriteShards, WriteThreadGraphs
-    from beam_aao.transforms.source import ReadPartitions, StageInput
+        from beam_aao.runs.directory import RunDirectory
+        from beam_aao.runs.launch import launch_run
+        from beam_aao.runs.preflight import build_run_settings
+        from beam_aao.runs.runner_options import parse_runner_options
+        from beam_aao.transforms.graphs import AnalyzeBatches
+        from beam_aao.transforms.sink import WriteManifest, WriteShards, WriteThreadGraphs
+        from beam_aao.transforms.source import ReadPartitions, StageInput
 
-    runner = parse_runner_options(beam_flags, flag_names)
-    settings = build_run_settings(flags, build_read_options(flags), runner)
+    runner = parse_runner_options(beam_flags, own_flag_names=list(parser._option_string_actions))
+    settings = build_run_settings(flags, read_options, runner)
 
     def add_steps(pipeline: beam.Pipeline, directory: RunDirectory) -> None:
         staged = pipeline | "StageInput" >> StageInput(settings, directory)
         if flags.stage_only:
             return
-        batches, finished_receipts = staged | "ReadPartitions" >> ReadPartitions(settings, directory)
-        receipts = batches | "Analyze" >> AnalyzeBatches(settings.analysis) | "WriteShards" >> WriteShards(directory)
-        (
-            (finished_receipts, receipts)
-            | "WriteThreadGraphs" >> WriteThreadGraphs(directory)
-            | "WriteManifest" >> WriteManifest(settings, directory)
-        )
+        batches, earlier_receipts = staged | "ReadPartitions" >> ReadPartitions(settings, directory)
+        tables = batches | "Analyze" >> AnalyzeBatches(settings.analysis)
+        new_receipts = tables | "WriteShards" >> WriteShards(directory)
+        receipts = (earlier_receipts, new_receipts) | "WriteThreadGraphs" >> WriteThreadGraphs(directory)
+        receipts | "WriteManifest" >> WriteManifest(settings, directory)
 
-    return launch_run(settings, runner, add_steps, flags.overwrite)
-
-
-def main(arguments: Sequence[str]) -> None:
-    parser = create_parser()
-    flags, beam_flags = parser.parse_known_args(arguments)
-
-    from beam_aao.runs.resources import limit_library_threads
-
-    limit_library_threads()
-    print(run_job(flags, beam_flags, list(parser._option_string_actions)))
+    print(launch_run(settings, runner, add_steps, flags.overwrite))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Running a pipeline on the chosen runner, with the output directory claimed."""
 
+import importlib.util
 import re
 import sys
 import tempfile
@@ -8,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import SetupOptions, StandardOptions
+from apache_beam.options.pipeline_options import DebugOptions, SetupOptions, StandardOptions
 
 from beam_aao.runs import storage
 from beam_aao.runs.directory import RunDirectory
@@ -50,7 +51,10 @@ def create_pipeline(settings: RunSettings, runner: RunnerOptions, temporary_dire
         return beam.Pipeline(create_local_runner(runner.options, input_size, runner.flag_names), runner.options)
     if runner.has_remote_workers and not runner.flag_names & PACKAGE_FLAG_NAMES:
         setup_options = runner.options.view_as(SetupOptions)
-        setup_options.extra_packages = [*(setup_options.extra_packages or []), str(build_wheel(temporary_directory))]
+        wheel_path = build_wheel(temporary_directory, needs_torch=settings.analysis.device == "cuda")
+        setup_options.extra_packages = [*(setup_options.extra_packages or []), str(wheel_path)]
+    if importlib.util.find_spec("pip") is None:  # as in uv's environments, where Beam's `pip freeze` would warn
+        runner.options.view_as(DebugOptions).add_experiment("disable_logging_submission_environment")
     try:
         return beam.Pipeline(options=runner.options)
     except ValueError as error:  # a missing --project, for example
@@ -87,4 +91,6 @@ def launch_run(settings: RunSettings, runner: RunnerOptions, add_steps: AddSteps
                 run_pipeline(pipeline, runner, directory)
     if storage.has_file(f"{directory.path}/{MANIFEST_NAME}"):
         return format_summary(directory.path)
-    return f"The run in {directory.path} is not finished yet: it is when {MANIFEST_NAME} appears there."
+    if "--no_wait_until_finish" in runner.flag_names and not runner.is_local:
+        return f"Submitted. The run is finished when {directory.path}/{MANIFEST_NAME} exists."
+    return f"The input is staged in {directory.path}. The same command without --stage_only continues the run."

@@ -8,6 +8,7 @@ import logging
 import os
 import queue
 import shlex
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -31,6 +32,7 @@ MAX_THREAD_COUNT = 4
 MIN_PROCESS_INPUT_SIZE = 1 << 20  # a smaller input is finished before worker processes have started
 SWITCH_INTERVAL_SECONDS = 0.0002  # a thread that returns from the encoder waits this long for the GIL; 5 ms by default
 POLL_SECONDS = 0.5
+STOP_TIMEOUT_SECONDS = 2.0  # a worker thread notices a stop only between partitions
 WORKER_MODULE = "beam_aao.runs.worker"
 
 type Outcomes = queue.SimpleQueue[BaseException | None]
@@ -125,7 +127,8 @@ def run_locally(pipeline: beam.Pipeline, on_poll: Callable[[], None], stop_threa
                 outcomes.put(error)
         outcomes.put(None)
 
-    threading.Thread(target=run_pipeline, daemon=True).start()
+    thread = threading.Thread(target=run_pipeline, daemon=True)
+    thread.start()
     try:
         while True:
             try:
@@ -139,3 +142,5 @@ def run_locally(pipeline: beam.Pipeline, on_poll: Callable[[], None], stop_threa
     finally:
         kill_worker_processes()
         stop_threads()
+        thread.join(STOP_TIMEOUT_SECONDS)
+        shutil.rmtree(pipeline.local_tempdir)  # Pipeline.run would; it is bypassed because it builds the graph twice

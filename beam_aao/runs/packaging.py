@@ -15,7 +15,7 @@ def format_record(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
-def build_wheel(output_directory: Path) -> Path:
+def build_wheel(output_directory: Path, needs_torch: bool = False) -> Path:
     """Write the wheel, from a checkout or an installed package alike, with no build tool and no network."""
     distribution = importlib.metadata.distribution("beam-aao")
     root = Path(__file__).parents[2]
@@ -27,6 +27,8 @@ def build_wheel(output_directory: Path) -> Path:
     }
     stem = f"beam_aao-{distribution.version}"
     metadata = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
+    if needs_torch:  # Beam installs a staged wheel without extras
+        metadata = metadata.replace('; extra == "torch"', "")
     files[f"{stem}.dist-info/METADATA"] = metadata.encode()
     files[f"{stem}.dist-info/WHEEL"] = WHEEL_METADATA
     record_name = f"{stem}.dist-info/RECORD"

@@ -15,9 +15,10 @@ from beam_aao.runs.staging import BUCKET_COUNT, build_rejected_table, decode_pos
 from schemas.tables import GRAPHS, POSTS, REJECTED_RECORDS
 from udfs.graphs.threads import FirstPost, ThreadSummary, build_graphs_table, merge_summaries, summarize_posts
 
-PARTITION_SCALE = 2500  # bytes; see count_partitions
+# The scales of count_partitions, in bytes. 200 posts make 8 partitions, 1 million words 64, and 1 billion words 2,048.
+POST_PARTITION_SCALE = 2_500
+THREAD_PARTITION_SCALE = 50_000
 THREAD_BUCKET_COUNT = 256
-THREAD_PARTITION_SIZE = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -32,22 +33,19 @@ class Partition:
         return sum(end - start for _, start, end in self.ranges)
 
 
-def round_up_count(count: float, maximum: int) -> int:
-    """Return the smallest power of two that is at least `count`, but no more than `maximum`."""
-    return min(maximum, 1 << (max(1, math.ceil(count)) - 1).bit_length())
+def count_partitions(staged_size: int, scale: int, bucket_count: int) -> int:
+    """Return a power of two, at most `bucket_count`, for `staged_size` bytes. The worker count plays no part.
 
-
-def count_partitions(staged_size: int) -> int:
-    """Return the number of partitions for `staged_size` bytes of posts. The worker count plays no part.
-
-    Count and size both grow as the square root of the input: 200 posts make 8 partitions, 1 million words 64, and
-    1 billion words 2,048. A small input thus uses every worker, and a large one does not make tiny shards.
+    Count and size both grow as the square root of the input, so a small input uses every worker, and a large one
+    neither fills the memory nor makes tiny shards.
     """
-    return round_up_count(math.sqrt(staged_size / PARTITION_SCALE), BUCKET_COUNT)
+    count = max(1, math.ceil(math.sqrt(staged_size / scale)))
+    return min(bucket_count, 1 << (count - 1).bit_length())
 
 
-def split_files(kind: str, files: list[BucketFile], count: int) -> list[Partition]:
-    """Return the non-empty partitions, largest first: dealt in that order, they give workers equal loads."""
+def split_files(kind: str, files: list[BucketFile], scale: int, bucket_count: int) -> list[Partition]:
+    """Return the non-empty partitions, largest first: assigned round-robin, they give workers equal loads."""
+    count = count_partitions(sum(file.offsets[-1] for file in files), scale, bucket_count)
     range_lists = [ranges for index in range(count) if (ranges := select_ranges(files, index, count))]
     partitions = [
         Partition(format_task_name(kind, index, len(range_lists)), ranges) for index, ranges in enumerate(range_lists)
@@ -56,12 +54,11 @@ def split_files(kind: str, files: list[BucketFile], count: int) -> list[Partitio
 
 
 def plan_post_partitions(files: list[BucketFile]) -> list[Partition]:
-    return split_files("posts", files, count_partitions(sum(file.offsets[-1] for file in files)))
+    return split_files("posts", files, POST_PARTITION_SCALE, BUCKET_COUNT)
 
 
 def plan_thread_partitions(files: list[BucketFile]) -> list[Partition]:
-    staged_size = sum(file.offsets[-1] for file in files)
-    return split_files("threads", files, round_up_count(staged_size / THREAD_PARTITION_SIZE, THREAD_BUCKET_COUNT))
+    return split_files("threads", files, THREAD_PARTITION_SCALE, THREAD_BUCKET_COUNT)
 
 
 def read_post_partition(partition: Partition, directory: RunDirectory) -> Deduplication:

@@ -6,19 +6,20 @@ from beam_aao.models.loading import read_model_config, resolve_device
 from beam_aao.readers.author_key import load_author_key
 from beam_aao.readers.inputs import InputFile, check_input_file, resolve_input_files
 from beam_aao.runs import storage
-from beam_aao.runs.runner_options import RunnerOptions
+from beam_aao.runs.runner_options import DRY_RUN_BUCKET, RunnerOptions
 from beam_aao.runs.settings import SAMPLE_NAME, SAMPLE_PATH, AnalysisSettings, RunSettings
 from beam_aao.vocabulary.loading import read_vocabulary_config
 from udfs.errors import UsageError
 from udfs.graphs.options import GraphOptions
 from udfs.records.options import ReadOptions
 
+DEFAULT_OUTPUT = "aao-output"
 DATAFLOW_ACCELERATOR = "type:nvidia-l4;count:1;install-nvidia-driver"
 CHECKED_FILE_COUNT = 10  # the workers check every file; this catches a wrong flag before --overwrite deletes a run
 
 
-def check_remote_paths(flags: argparse.Namespace) -> None:
-    paths = {"--input": flags.input or [], "--output": [flags.output]}
+def check_remote_paths(flags: argparse.Namespace, output: str) -> None:
+    paths = {"--input": flags.input or [], "--output": [output]}
     paths |= {"--model": [flags.model], "--vocabulary": [flags.vocabulary]}
     for flag, values in paths.items():
         for path in values:
@@ -57,9 +58,12 @@ def build_run_settings(flags: argparse.Namespace, read_options: ReadOptions, run
     """Raises UsageError for a fault in the flags, before anything is written to the output directory."""
     if flags.max_posts is not None and flags.max_posts < 1:
         raise UsageError(f"--max_posts must be at least 1, not {flags.max_posts}")
-    if runner.has_remote_workers and (runner.is_dataflow or not flags.shared_filesystem):
-        check_remote_paths(flags)
-    output_directory = storage.normalize_path(flags.output)
+    output = flags.output
+    if output is None:
+        output = f"{DRY_RUN_BUCKET}/output" if runner.is_dry_run else DEFAULT_OUTPUT
+    if runner.has_remote_workers and not flags.shared_filesystem:
+        check_remote_paths(flags, output)
+    output_directory = storage.normalize_path(output)
     input_files = list_input_files(flags.input, output_directory, read_options, runner)
     device, accelerator = choose_device(flags, runner)
     model_directory, vocabulary_directory = (

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from apache_beam.options import pipeline_options as beam_options
+from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
 from apache_beam.runners import create_runner
 
 from udfs.errors import UsageError
 
 LOCAL_RUNNER_NAMES = ("direct", "fnapi", "switchingdirect")
 EMBEDDED_FLINK_MASTERS = ("[auto]", "[local]")
+DRY_RUN_BUCKET = "gs://dry-run"
+DRY_RUN_PLACEHOLDERS = {"project": "dry-run", "region": "us-central1", "temp_location": f"{DRY_RUN_BUCKET}/temp"}
 # Beam's Python SDK learns these flags from a running job server, which is too late for the check of unknown flags.
 JOB_SERVER_FLAG_NAMES = (
     "--execution_mode_for_batch",
@@ -72,6 +75,15 @@ class RunnerOptions:
         return not (self.runner_name == "flink" and flink_master in EMBEDDED_FLINK_MASTERS)
 
 
+def prepare_dry_run(options: beam_options.PipelineOptions) -> None:
+    """Give missing Google Cloud flags placeholders. Without a valid temp_location, Beam would create a bucket."""
+    cloud_options = options.view_as(beam_options.GoogleCloudOptions)
+    for name, placeholder in DRY_RUN_PLACEHOLDERS.items():
+        setattr(cloud_options, name, getattr(cloud_options, name) or placeholder)
+    if errors := PipelineOptionsValidator(options, None).validate_gcs_path(cloud_options, "temp_location"):
+        raise UsageError(errors[0])
+
+
 def parse_runner_options(flags: Sequence[str], own_flag_names: Sequence[str]) -> RunnerOptions:
     check_beam_flags(flags, own_flag_names)
     options = beam_options.PipelineOptions(list(flags))
@@ -86,8 +98,8 @@ def parse_runner_options(flags: Sequence[str], own_flag_names: Sequence[str]) ->
             raise UsageError(f"--runner={runner}: {error}") from error
     if standard_options.streaming:
         raise UsageError("--streaming is not supported: the job reads files that have an end")
-    if runner_options.is_dry_run and not runner_options.is_dataflow:
-        raise UsageError(f"--dry_run needs --runner=DataflowRunner, not {runner}")
-    if runner_options.is_dry_run and not {"--temp_location", "--staging_location"} & runner_options.flag_names:
-        raise UsageError("--dry_run needs --temp_location, or Beam would create a default bucket")
+    if runner_options.is_dry_run:
+        if not runner_options.is_dataflow:
+            raise UsageError(f"--dry_run needs --runner=DataflowRunner, not {runner}")
+        prepare_dry_run(options)
     return runner_options

@@ -20,7 +20,9 @@ from udfs.posts import Post
 from udfs.records.results import FilteredRecords, ParsedPost, ReadResult, RejectedRecord
 
 BUCKET_COUNT = 4096
-BUFFER_SIZE = 16 << 20  # bytes of posts, or characters of rejected records, held before a file is written
+# Bytes held before a file is written. The buffer of posts grows with each file, so a large input makes few files.
+MIN_BUFFER_SIZE, MAX_BUFFER_SIZE = 2 << 20, 64 << 20
+BUFFER_GROWTH_FACTOR = 1.1
 MIN_TASK_SIZE = 1 << 20  # smaller files share a task, so that each partition reads few bucket files
 MAX_SHARED_TASK_COUNT = 256
 MIN_FILE_REJECTED_COUNT = 10  # a file with fewer rejected records is judged only as part of the whole input
@@ -83,6 +85,7 @@ class Stager:
         self.task, self.settings, self.directory = task, settings, directory
         self.receipt = Receipt()
         self.post_writer = BucketWriter(directory.rows_path, BUCKET_COUNT)
+        self.buffer_size = MIN_BUFFER_SIZE
         self.rejected_records: list[RejectedRecord] = []
         self.rejected_size = 0
         self.post_ids: set[str] = set()  # filled only with max_posts
@@ -122,9 +125,7 @@ class Stager:
                 self.add_rejected_record(result)
             else:
                 counts["input_count"] += 1
-                self.post_writer.add_row(result.post.post_id, encode_post(result, file_index))
-                if self.post_writer.buffered_size >= BUFFER_SIZE:
-                    self.post_writer.flush()
+                self.add_post(result, file_index)
             if time.monotonic() > next_check_time:
                 self.directory.check_attempt()
                 next_check_time = time.monotonic() + ATTEMPT_CHECK_SECONDS
@@ -133,10 +134,16 @@ class Stager:
             self.flush_rejected_records()
             check_rejected_share(path, counts["input_count"], rejections, self.directory)
 
+    def add_post(self, parsed: ParsedPost, file_index: int) -> None:
+        self.post_writer.add_row(parsed.post.post_id, encode_post(parsed, file_index))
+        if self.post_writer.buffered_size >= self.buffer_size:
+            self.post_writer.flush()
+            self.buffer_size = min(MAX_BUFFER_SIZE, int(BUFFER_GROWTH_FACTOR * self.buffer_size))
+
     def add_rejected_record(self, record: RejectedRecord) -> None:
         self.rejected_records.append(record)
         self.rejected_size += len(repr(record))
-        if self.rejected_size >= BUFFER_SIZE:
+        if self.rejected_size >= MIN_BUFFER_SIZE:
             self.flush_rejected_records()
 
     def flush_rejected_records(self) -> None:

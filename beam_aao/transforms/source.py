@@ -18,10 +18,10 @@ RECEIPTS_TAG = "receipts"
 
 
 class MergeReceipts(beam.PTransform):
-    """Receipts to one merged receipt, also where there are none."""
+    """Receipts, of which there is always at least one, to one merged receipt."""
 
     def expand(self, receipts: beam.PCollection) -> beam.PCollection:
-        return receipts | beam.CombineGlobally(merge_receipts)
+        return receipts | beam.CombineGlobally(merge_receipts).without_defaults()
 
 
 class StageInput(beam.PTransform):

@@ -1,5 +1,6 @@
 """The main job on the portable runner, on Flink, as a Dataflow job graph, and on Cloud Storage."""
 
+import re
 import socket
 import zipfile
 
@@ -14,7 +15,7 @@ from beam_aao.runs.manifest import read_manifest
 from beam_aao.vocabulary.loading import prepare_default_index
 from benchmarks.compare_runners import get_flink_flags, run_scenario
 from benchmarks.job_control import find_different_tables
-from pipelines import full
+from pipelines import full, query, report
 from tests.pipeline.helpers import build_records, run_full, write_records
 from udfs.errors import UsageError
 
@@ -35,7 +36,7 @@ ACCELERATOR_URN = "beam:resources:accelerator:v1"
 def test_tables_equal_local_run_after_kill_and_retry(runner, tmp_path, output_directory):
     if runner == "flink" and not get_flink_flags():
         pytest.skip("Beam's Flink job server or Java 17 is missing; scripts/install_flink.sh installs them")
-    input_path = write_records(tmp_path / "posts.jsonl", build_records(400))
+    input_path = write_records(tmp_path / "posts.jsonl", build_records(800))
     run_scenario(runner, ["--input", input_path], output_directory, kill=True, fault=True)
     expected_counts = run_full(input_path, tmp_path / "local")["counts"]
     assert read_manifest(str(output_directory))["counts"] == expected_counts
@@ -83,8 +84,19 @@ def test_dataflow_job_carries_the_package_and_model(build_dataflow_job, capsys):
 
 
 def test_only_inference_steps_request_a_gpu(build_dataflow_job):
-    components, wheels = build_dataflow_job("--device=cuda", "--sdk_container_image=example/gpu", "--model=gs://b/m")
-    assert (find_gpu_steps(components), wheels) == ({"TagAndClassify", "LinkConcepts"}, [])
+    components, (wheel,) = build_dataflow_job("--device=cuda", "--model=gs://bucket/model")
+    assert find_gpu_steps(components) == {"TagAndClassify", "LinkConcepts"}
+    metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith("/METADATA"))).decode()
+    assert re.search(r"^Requires-Dist: torch[^;\n]*$", metadata, re.MULTILINE)
+
+
+def test_dry_run_needs_no_other_flag(build_dataflow_job, capsys):
+    full.main(DATAFLOW_FLAGS[:3])
+    assert "Built a Dataflow job graph" in capsys.readouterr().out
+
+
+def test_container_image_replaces_the_wheel(build_dataflow_job):
+    assert build_dataflow_job("--sdk_container_image=example/worker")[1] == []
 
 
 @pytest.mark.parametrize(
@@ -96,8 +108,8 @@ def test_only_inference_steps_request_a_gpu(build_dataflow_job):
         ),
         (["--runner=FlinkRunner", "--flink_master=127.0.0.1:1"], "--output aao-output is a local path"),
         (["--runner=FlinkRunner", "--environment_type=DOCKER"], "--output aao-output is a local path"),
-        ([flag for flag in DATAFLOW_FLAGS if "project" not in flag], "project"),
-        ([flag for flag in DATAFLOW_FLAGS if "temp" not in flag], "--temp_location"),
+        ([*DATAFLOW_FLAGS, "--project=Not_A_Project"], "Not_A_Project"),
+        ([*DATAFLOW_FLAGS, "--temp_location=gs://b/temp"], "temp_location"),
     ],
 )
 def test_unusable_cluster_flags_are_refused(flags, message, build_dataflow_job):
@@ -145,6 +157,10 @@ def test_cloud_storage_run_resumes(bucket, input_path, reference_directory, outp
     assert storage.list_files(f"{bucket}/run/_staging") == []
     copy_directory(f"{bucket}/run", output_directory)
     assert find_different_tables(reference_directory, output_directory) == []
+    query.main([f"{bucket}/run", "--sql=SELECT count(*) AS post_count FROM posts", "--format=csv"])
+    assert capsys.readouterr().out.split() == ["post_count", "120"]
+    report.main([f"{bucket}/run"])
+    assert storage.read_bytes(f"{bucket}/run/report.html", 0, 15) == b"<!DOCTYPE html>"
     with pytest.raises(UsageError, match="finished run with other options"):
         run_full(*arguments, "--max_posts=1")
     with pytest.raises(UsageError, match="gs://bucket/absent has no files"):

@@ -50,10 +50,10 @@ def test_offsets_edges_and_threads_are_consistent(reference_directory):
 def test_rows_do_not_depend_on_workers_files_or_partitions(
     reference_directory, output_directory, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(staging, "BUFFER_SIZE", 2000)
+    monkeypatch.setattr(staging, "MIN_BUFFER_SIZE", 2000)
     monkeypatch.setattr(staging, "MIN_TASK_SIZE", 1)
-    monkeypatch.setattr(partitions, "PARTITION_SCALE", 600)
-    monkeypatch.setattr(partitions, "THREAD_PARTITION_SIZE", 100)
+    monkeypatch.setattr(partitions, "POST_PARTITION_SCALE", 600)
+    monkeypatch.setattr(partitions, "THREAD_PARTITION_SCALE", 1)
     records = build_records(120)[::-1]
     for index in range(3):
         write_records(tmp_path / f"{index}.jsonl", records[index::3])

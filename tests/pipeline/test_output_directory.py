@@ -93,7 +93,7 @@ def test_changed_settings_never_mix_with_unfinished_run(output_directory, tmp_pa
 
 def test_stage_only_reads_and_a_later_run_continues(input_path, output_directory, monkeypatch, capsys):
     full.main([f"--input={input_path}", f"--output={output_directory}", "--max_posts=2", "--stage_only"])
-    assert "is not finished" in capsys.readouterr().out
+    assert "The input is staged" in capsys.readouterr().out
     assert not (output_directory / "posts").exists()
     monkeypatch.delattr(staging, "read_posts")
     assert run_full(input_path, output_directory, "--max_posts=2")["counts"]["post_count"] == 2
@@ -190,7 +190,7 @@ def test_run_resumes_after_killed_worker_and_killed_launcher(tmp_path, output_di
         assert "Traceback" not in error_output
         wait_until(lambda: not second_worker.is_running() or second_worker.status() == psutil.STATUS_ZOMBIE, 60)
 
-    with start_process([*FULL_COMMAND, *flags]) as launcher:
+    with start_process([*FULL_COMMAND, *flags, "--direct_num_workers=1"]) as launcher:
         finished_count, total_count = RunDirectory(str(output_directory), "").count_partitions()
         wait_for_progress(launcher, output_directory, finished_count / total_count)
     assert launcher.returncode == -signal.SIGKILL

@@ -10,9 +10,9 @@ from beam_aao.runs import resources, storage
 from beam_aao.runs.buckets import BucketWriter, read_rows
 from beam_aao.runs.deduplication import deduplicate_posts
 from beam_aao.runs.directory import RunDirectory
-from beam_aao.runs.partitions import count_partitions, split_files
+from beam_aao.runs.partitions import POST_PARTITION_SCALE, count_partitions, split_files
 from beam_aao.runs.progress import Progress
-from beam_aao.runs.staging import decode_posts, encode_post, plan_read_tasks
+from beam_aao.runs.staging import BUCKET_COUNT, decode_posts, encode_post, plan_read_tasks
 from udfs.posts import Post
 from udfs.records.results import ParsedPost
 
@@ -42,7 +42,7 @@ def test_staging_keeps_every_post_and_each_id_in_one_partition(seed, tmp_path):
         if generator.random() < 0.03:
             writer.flush()
     writer.flush()
-    partitions = split_files("posts", writer.files, generator.choice([1, 4, 64]))
+    partitions = split_files("posts", writer.files, generator.choice([1, 1000, 10**9]), 64)
     groups = [list(decode_posts(read_rows(str(tmp_path), partition.ranges))) for partition in partitions]
     assert sorted((record for group in groups for record in group), key=lambda record: record.record_index) == records
     id_count = len({record.post.post_id for record in records})
@@ -67,7 +67,7 @@ def test_deduplication_loses_only_equal_or_older_text(seed):
     ("staged_size", "expected_count"), [(0, 1), (80_000, 8), (7_000_000, 64), (7 * 10**9, 2048), (10**13, 4096)]
 )
 def test_partition_count(staged_size, expected_count):
-    assert count_partitions(staged_size) == expected_count
+    assert count_partitions(staged_size, POST_PARTITION_SCALE, BUCKET_COUNT) == expected_count
 
 
 def test_small_files_share_read_tasks():

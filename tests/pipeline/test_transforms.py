@@ -52,7 +52,9 @@ def test_rows_equal_those_of_analyze_texts(options, tmp_path):
 
 
 def test_rows_equal_those_of_the_main_job(reference_directory, tmp_path):
-    for name, rows in run_transform(build_records(120), BuildNarrativeGraphs(), tmp_path).items():
+    # A resource hint separates the inference steps from the others, so batches pass through their coder.
+    transform = BuildNarrativeGraphs(accelerator="type:example")
+    for name, rows in run_transform(build_records(120), transform, tmp_path).items():
         assert sort_rows(rows) == sort_rows(read_rows(reference_directory, name))
 
 
