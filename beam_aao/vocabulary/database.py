@@ -25,20 +25,14 @@ CREATE TABLE words (length, word, is_curated, PRIMARY KEY (length, word)) WITHOU
 TERM_COLUMNS = ", ".join(Term._fields)
 
 
+def format_concept(concept: Concept) -> tuple[str | None, ...]:
+    ingredients = json.dumps(concept.ingredients)
+    return concept.concept_id, concept.name, concept.concept_type, concept.cui, concept.concept_class, ingredients
+
+
 def write_database(path: Path, collection: TermCollection, terms: Sequence[Term]) -> None:
     """A term's id is its index in `terms`. `words.is_curated` is null for a word that no misspelling is corrected to."""
-    concept_rows = (
-        (
-            index,
-            item.concept_id,
-            item.name,
-            item.concept_type,
-            item.cui,
-            item.concept_class,
-            json.dumps(item.ingredients) if item.ingredients else "[]",
-        )
-        for index, item in enumerate(collection.concepts)
-    )
+    concept_rows = ((index, *format_concept(concept)) for index, concept in enumerate(collection.concepts))
     english_words = (word.replace("'", "") for word in collection.english_words if len(word) >= MIN_WORD_LENGTH)
     words = dict.fromkeys(english_words) | collection.term_words
     word_rows = ((len(word), word, words[word]) for word in sorted(sorted(words), key=len))

@@ -23,7 +23,6 @@ DATA_FILES = {
 # Excludes systematic chemical names, registry codes and the inverted forms of MeSH ("carcinoma, renal").
 PLAIN_DRUG_PATTERN = re.compile(r"[a-z]{5,}(?: [a-z]+){0,2}")
 PLAIN_DISEASE_PATTERN = re.compile(r"[^,(]{5,}")
-REFERENCE_FIELDS = ("medline_plus_id", "nhs_url", "mesh_id", "wikipedia_url")
 DISEASE_TREE_PREFIXES = ("C", "F03")  # diseases and mental disorders; the other F branches hold normal behaviour
 PHENOTYPIC_ABNORMALITY_ID = "HP:0000118"
 
@@ -54,8 +53,10 @@ def read_dictionary(package: str, kind: str, pattern: re.Pattern[str]) -> Iterat
 
 def read_drugs() -> Iterator[Entry]:
     for record, variants in read_dictionary("drug_named_entity_recognition", "drug", PLAIN_DRUG_PATTERN):
-        if record.keys().isdisjoint(REFERENCE_FIELDS):
-            continue  # an experimental compound
+        is_marketed = not record.keys().isdisjoint(("medline_plus_id", "nhs_url"))
+        is_documented = "drugbank_id" in record and not record.keys().isdisjoint(("mesh_id", "wikipedia_url"))
+        if not (is_marketed or is_documented):
+            continue  # an experimental compound or a chemical family
         name = record["name"]
         concept_id = f"DRUGBANK:{record['drugbank_id']}" if "drugbank_id" in record else create_local_id("DRUG", name)
         yield Entry(Concept(concept_id, name, "drug"), [SourceTerm(variant) for variant in variants])

@@ -24,7 +24,7 @@ def parse_markup(markup, community=None):
     spans = []
     for match in MARKUP_PATTERN.finditer(markup):
         start = len(MARKUP_PATTERN.sub(r"\3", markup[: match.start()]))
-        span = Span(SPAN_TYPES[match[1]], start, start + len(match[3]), 0)
+        span = Span(SPAN_TYPES[match[1]], start, start + len(match[3]), markup.count(". ", 0, match.start()))
         span.labels = {"action_type": "test"} if match[1] == "T" else {}
         span.antecedent_indices = match[2] and tuple(map(int, re.findall(r"\d+", match[2])))
         spans.append(span)
@@ -50,6 +50,9 @@ def link_markup(linker, markup, community=None):
         ("My [O glucose] [O=0 went low]", "Hypoglycemia", "antecedent"),
         ("My [O blood pressure] [O=0 spiked] on insulin", "Hypertension", "antecedent"),
         ("I [O gained 20 lbs] and [O=0 lost 15]", "Weight loss", "antecedent"),
+        ("I [A eat gluten free] and [A=0 took the medicine]", None, None),
+        ("I had [O acne]. It helped. Sure. Good [O=0 results]", None, None),
+        ("I had [O acne]. Good [O=0 results]", "Acne", "antecedent"),
         ("I [A= stopped it]", None, None),
         ("I had [A= the surgery]", None, None),
         ("On insulin I had two [O lows]", "Hypoglycemia", "span"),

@@ -2,6 +2,8 @@
 
 import re
 
+from udfs.concepts.terms import CHEMICAL_TYPES
+
 # Words that do not change which concept a phrase names. They match where a term contains them.
 MODIFIERS = """
 take taking start begin stop quit use try prescribe prescription put go do give switch change add continue restart
@@ -53,6 +55,19 @@ SIMILAR_INITIALS = {"c": "cks", "k": "kc", "s": "scz", "z": "zxs", "x": "xz", "a
 # Concept classes that are named after a measured quantity. A reading or a change refers to the quantity itself.
 QUANTITY_CLASSES = ("blood glucose", "blood pressure", "body weight", "heart rate", "hemoglobin A1c", "cholesterol")
 READING_PATTERN = re.compile(r"\d|\b(high|low|spik|drop|los[est]|gain|up\b|down\b|normal|ris[ei]|rose|crash)", re.I)
+
+# (pattern, concept types): an action that matches the pattern can refer only to a concept of these types.
+ANTECEDENT_TYPES = tuple(
+    (re.compile(pattern, re.I), concept_types)
+    for pattern, concept_types in (
+        (r"\b(meds?|medications?|medicines?|drugs?|pills?|tablets?)\b|\d ?mg\b", (*CHEMICAL_TYPES, "therapy")),
+        (r"\b(surgery|surgeries|operation)\b", ("procedure", "device", "therapy")),
+        (r"\b(tests?|tested|testing|scans?)\b", ("test", "device", "procedure")),
+    )
+)
+# Outcomes that say too little to identify a distant antecedent.
+VAGUE_OUTCOME_PATTERN = re.compile(r"(\w+ )?(problems?|issues?|results?|good|changes?|difference)", re.I)
+MAX_VAGUE_SENTENCE_DISTANCE = 1
 
 # Unresolved spans that refer to the drug or the disease that a community is named after.
 COMMUNITY_PATTERNS = {

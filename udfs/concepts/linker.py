@@ -42,6 +42,14 @@ def create_link(text: str, match: Match | None, concept_source: str = "span") ->
     )
 
 
+def is_plausible_antecedent(text: str, span: Span, antecedent: Span, match: Match) -> bool:
+    """Return False where the words of `span` contradict the model: "the medicine" is never a diet."""
+    if span.span_type == "OUTCOME":
+        is_near = abs(span.segment_index - antecedent.segment_index) <= cues.MAX_VAGUE_SENTENCE_DISTANCE
+        return is_near or not cues.VAGUE_OUTCOME_PATTERN.fullmatch(text)
+    return all(match.concept.concept_type in types for pattern, types in cues.ANTECEDENT_TYPES if pattern.search(text))
+
+
 class ConceptLinker:
     """Thread-safe. A post's links do not depend on the other posts of a call."""
 
@@ -73,7 +81,11 @@ class ConceptLinker:
                 links.append(AGENT_LINK)
             elif span.antecedent_indices is None or (match and not match.term.is_standalone):
                 links.append(create_link(text, match))
-            elif antecedents := [other for index in span.antecedent_indices if (other := matches[index])]:
+            elif antecedents := [
+                other
+                for index in span.antecedent_indices
+                if (other := matches[index]) and is_plausible_antecedent(text, span, spans[index], other)
+            ]:
                 links.append(self._link_antecedents(text, antecedents))
             elif span.antecedent_indices:
                 links.append(create_link(text, match))
