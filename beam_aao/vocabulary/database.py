@@ -31,7 +31,7 @@ def format_concept(concept: Concept) -> tuple[str | None, ...]:
 
 
 def write_database(path: Path, collection: TermCollection, terms: Sequence[Term]) -> None:
-    """A term's id is its index in `terms`. `words.is_curated` is null for a word that no misspelling is corrected to."""
+    """A term's id is its index in `terms`. `words.is_curated` is null for a word that is never a correction."""
     concept_rows = ((index, *format_concept(concept)) for index, concept in enumerate(collection.concepts))
     english_words = (word.replace("'", "") for word in collection.english_words if len(word) >= MIN_WORD_LENGTH)
     words = dict.fromkeys(english_words) | collection.term_words

@@ -55,8 +55,8 @@ class VectorIndex:
 
         self._embedder = read_embedder(directory / EMBEDDER_FILE)
         uses_gpu = device == "cuda" and faiss.get_num_gpus() > 0
-        self._index: Any = faiss.read_index(str(directory / VECTORS_FILE), 0 if uses_gpu else faiss.IO_FLAG_MMAP_IFC)
-        self._index.nprobe = PROBE_COUNT
+        self._index = faiss.read_index(str(directory / VECTORS_FILE), 0 if uses_gpu else faiss.IO_FLAG_MMAP_IFC)
+        faiss.extract_index_ivf(self._index).nprobe = PROBE_COUNT
         if uses_gpu:
             self._resources = faiss.StandardGpuResources()
             self._resources.setTempMemory(64 << 20)
