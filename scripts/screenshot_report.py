@@ -14,6 +14,7 @@ from selenium.webdriver import Chrome, ChromeOptions, ChromeService
 from selenium.webdriver.support.wait import WebDriverWait
 
 IMAGE_PATH = Path(__file__).parents[1] / "docs" / "images" / "report.png"
+STORY_TITLE = "I can't afford my insulin"
 CHROMIUM_FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -53,6 +54,8 @@ def main() -> None:
             subprocess.run([sys.executable, "-m", *command, run_directory], check=True)
         set_viewport(browser, 1440, 860, scale=1.5)
         open_report(browser, run_directory / "report.html", "stories")
+        browser.find_element("xpath", f'//option[starts-with(., "{STORY_TITLE}")]').click()
+        browser.execute_script("document.activeElement.blur()")
         IMAGE_PATH.parent.mkdir(exist_ok=True)
         IMAGE_PATH.write_bytes(browser.get_screenshot_as_png())
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib.resources import files
 
-DEFAULT_MIN_SCORE = 0.5
+DEFAULT_MIN_SCORE = 0.8
 
 
 def read_sql(name: str, package: str = __name__) -> str:

@@ -19,7 +19,7 @@ from beam_aao.report.stories import fetch_stories
 from beam_aao.runs import storage
 from schemas.labels import SEGMENT_LABELS, SPAN_LABELS
 
-SCORE_THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9)
+SCORE_THRESHOLDS = (0.0, 0.6, 0.8, 0.9)
 SCRIPT_NAMES = ("core", "tables", "charts", "questions", "stories", "main")
 REJECT_SAMPLE_SIZE = 20
 

@@ -32,7 +32,7 @@ def run_directory(tmp_path_factory):
     ]
     for index in range(13):
         verdict, score = (
-            ("[helped|beneficial ^1]", 0.95) if index < 8 else ("didn't [help|beneficial negated ^1]", 0.75)
+            ("[helped|beneficial ^1]", 0.95) if index < 8 else ("didn't [help|beneficial negated ^1]", 0.85)
         )
         markup = f"I [took sumatriptan|use sumatriptan] for a [migraine|adverse migraine] on day {index}. It {verdict}."
         posts.append(

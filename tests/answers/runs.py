@@ -6,6 +6,7 @@ Links are `SOURCE>TARGET` or `SOURCE>TARGET:SCORE`, by event index. A line that 
 
 import json
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pyarrow as pa
@@ -89,7 +90,7 @@ def create_post(markup, links="", *, author=None, community="diabetes", month=1,
         span, concept = parse_event(tags, start, end, sum(segment.start <= start for segment in segments) - 1)
         annotation.spans.append(span)
         if span.antecedent_indices:
-            concept = concepts[span.antecedent_indices[0]]
+            concept = replace(concepts[span.antecedent_indices[0]], concept_source="antecedent")
         concepts.append(concept or ConceptLink(text[start:end].lower()))
     for source, target, score in re.findall(r"(\d+)>(\d+)(?::([\d.]+))?", links):
         annotation.links.append(Link(int(source), int(target), float(score or 0.95), float(score or 0.95)))

@@ -35,9 +35,9 @@ def test_drug_is_found_by_brand_ingredient_or_class(name, expected, run_director
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["adverse_events", "--drug=ozempik"], "did you mean 'Ozempic'"),
+        (["adverse_events", "--drug=ozempiqq"], "did you mean 'Ozempic'"),
         (["adverse_events", "--drug='; DROP VIEW posts; --"], "does not occur"),
-        (["treatments", "--outcome=migrain"], "did you mean 'Migraine'"),
+        (["treatments", "--outcome=migrqine"], "did you mean 'Migraine'"),
         (["trends", "--community=diabetic"], "did you mean 'diabetes'"),
         (["thread_graph", "--thread=it's"], "does not occur"),
         (["thread_graph", "--drug=metformin"], "--drug does not apply to thread_graph"),

@@ -68,7 +68,8 @@ def test_combination_counts_under_each_ingredient_and_classes_pool_authors(ask):
 def test_change_has_its_reason_cause_consequence_and_replacement(ask):
     posts = [
         create_post(
-            "I [took metformin|use metformin]. It rained. The [nausea|adverse nausea] made me [stop it|stop side_effect ^0] "
+            "I [took metformin|use metformin]. It rained. "
+            "The [nausea|adverse nausea] made me [stop it|stop side_effect ^0] "
             "and [switch to Ozempic|start ozempic]. Then the [diarrhea went away|beneficial diarrhea].",
             "1>2 2>4",
         ),
@@ -76,7 +77,7 @@ def test_change_has_its_reason_cause_consequence_and_replacement(ask):
     ]
     assert ask(posts, "reason author_count share causes followed_by switched_to", "change_reasons") == [
         ("cost", 1, 0.5, None, None, None),
-        ("side_effect", 1, 0.5, ["Nausea (1)"], ["improvement in Diarrhea (1)"], ["semaglutide (1)"]),
+        ("side_effect", 1, 0.5, ["Nausea (1)"], ["Diarrhea, better (1)"], ["semaglutide (1)"]),
     ]
     assert ask(None, "reason share", "change_reasons", "--outcome=nausea") == [("side_effect", 0.5)]
     assert all(
@@ -136,3 +137,48 @@ def test_unlinked_phrases_are_specific_spans_without_a_concept(ask):
         create_post("She [took Zorbex|use other] and I [took zorbex|use]."),
     ]
     assert ask(posts, "phrase author_count mention_count", "unlinked_phrases") == [("took zorbex", 2, 3)]
+
+
+def test_reason_counts_by_default_only_if_a_cue_or_link_confirms_it(ask):
+    posts = [
+        create_post("I [quit metformin|stop cost metformin]. My insurance dropped it."),
+        create_post("[Ozempic|use ozempic] gave me [nausea|adverse nausea]. I [quit it|stop side_effect ^0].", "0>1"),
+        create_post("I [stopped Lantus|stop lantus] in May."),
+        create_post("I [stopped Trulicity|stop supply trulicity] in May."),
+        create_post("I [stopped sumatriptan|stop sumatriptan] as I could not afford it."),
+        create_post("Any tips on [stopping metformin|stop metformin]?"),
+        create_post("My aunt wants me to [stop metformin|stop metformin]."),
+        create_post("I [took metformin|decrease metformin]."),
+    ]
+    confirmed = [("insulin glargine", "unstated"), ("metformin", "cost"), ("semaglutide", "side_effect")]
+    assert ask(posts, "treatment reason", "change_reasons") == confirmed
+    unconfirmed = {("dulaglutide", "supply"), ("sumatriptan", "unstated")}
+    assert set(ask(None, "treatment reason", "change_reasons", "--min_score=0.4")) == {*confirmed, *unconfirmed}
+
+
+def test_ambiguous_pronoun_and_the_treated_condition_are_no_adverse_events(ask):
+    posts = [
+        create_post(
+            "[Metformin|use metformin], then [Ozempic|use ozempic]. [It|use ^0] gave me [nausea|adverse nausea].",
+            "2>3",
+        ),
+        create_post(
+            "On [sumatriptan|use sumatriptan] for [migraine|adverse migraine] I had a [migraine|adverse migraine].",
+            "1>0 0>2",
+        ),
+        create_post("I [took Lantus|use lantus]. [It|use ^0] gave me [nausea|adverse nausea].", "1>2"),
+    ]
+    assert ask(posts, "drug event", "adverse_events") == [("insulin glargine", "Nausea")]
+
+
+def test_verdict_on_another_outcome_does_not_count_for_the_indication(ask):
+    start = "I [take sumatriptan|use sumatriptan] for [migraine|adverse migraine]."
+    posts = [
+        create_post(f"{start} My [diarrhea stopped|beneficial diarrhea].", "1>0 0>2"),
+        create_post(f"{start} It rained. It did not [work|beneficial negated].", "1>0 0>2"),
+    ]
+    assert ask(posts, "condition author_count rated_count helped_count", "treatments") == [
+        ("Migraine", 2, 1, 0),
+        (None, 1, 1, 1),
+    ]
+    assert ("I take sumatriptan for migraine. … It did not work.",) in ask(None, "sentences", "treatments", "--row=1")

@@ -5,7 +5,9 @@ SELECT DISTINCT treatment AS drug, outcome_concept_name AS event, post_id, autho
     outcome_segment_index AS segment_index, [action_node_id, outcome_node_id] AS node_ids, effect AS claim, score
 FROM treatment_statements
 WHERE effect = 'adverse_event' AND score >= getvariable('min_score')
-    AND action_concept_type = 'drug' AND outcome_concept_name IS NOT NULL;
+    AND action_concept_type = 'drug' AND outcome_concept_name IS NOT NULL
+    -- The condition that the drug is taken for is no event of it, unless it got worse.
+    AND (outcome_concept_id IS DISTINCT FROM indication_concept_id OR regexp_matches(outcome_text, 'wors|increas|more', 'i'));
 
 -- Each author who reports any adverse event of any drug is in exactly one of the four cells of a row:
 --   a: reports this event of this drug             b: reports only other events of this drug

@@ -1,45 +1,124 @@
 -- change_reasons: why people stop, skip or reduce a treatment, what followed, and what they switched to.
+-- The model's action type and reason have no score, so each must be confirmed by a cue or by a link.
 
 CREATE OR REPLACE TEMP TABLE changes AS
-SELECT DISTINCT treatment, action_action_type AS change, action_change_reason AS reason, post_id, author_key,
-    action_node_id, action_segment_index, action_start_char, action_subject, action_concept_type, action_score
-FROM treatment_statements
-WHERE action_assertion = 'affirmed' AND action_action_type IN ('stop', 'skip', 'decrease')
-    AND action_score >= getvariable('min_score') AND is_selected('drugs', treatment);
+WITH actions AS (
+    SELECT DISTINCT treatment, action_action_type AS change, action_change_reason AS model_reason, post_id, author_key,
+        action_node_id, action_segment_index, action_start_char, action_concept_type, action_score
+    FROM treatment_statements
+    WHERE action_assertion = 'affirmed' AND action_score >= getvariable('min_score') AND is_selected('drugs', treatment)
+        AND action_action_type IN ('stop', 'skip', 'decrease')
+        AND action_concept_type NOT IN ('diet', 'exercise')  -- "cut carbs" starts a diet, rather than reducing one
+        AND CASE action_action_type
+            WHEN 'stop' THEN regexp_matches(lower(action_text),
+                'stop|quit|\boff\b|switch|chang|swap|discontinu|d/c|g[ai]ve up|drop|ditch|ceas|finish|remov|turkey|no longer')
+            WHEN 'skip' THEN regexp_matches(lower(action_text),
+                'skip|miss|forg[eo]t|r[au]n(ning)? out|ration|stretch|without|refus|delay|afford|\b(get|fill|refill|find)')
+            ELSE regexp_matches(lower(action_text), 'reduc|lower|decreas|\bcut|down|taper|we[ae]n|drop|hal[fv]|back|less')
+        END
+), sentences AS (
+    SELECT actions.*, lower(text[start_char + 1:end_char]) AS sentence, lower(text[start_char + 1:action_start_char]) AS prefix
+    FROM actions JOIN segments USING (post_id) JOIN posts USING (post_id)
+    WHERE segment_index = action_segment_index
+)
+-- Neither a question about no one, nor a plan or condition.
+SELECT * EXCLUDE (sentence, prefix)
+FROM sentences
+WHERE NOT (ends_with(sentence, '?') AND NOT regexp_matches(sentence, '\b(i|im|ive|my|me|s?he|since|stopped|missed)\b'))
+    AND NOT regexp_matches(prefix, '\b(if i|before|going to|want\w* (\w+ )?to|will|should|recommended|suggested) (\w+ ){0,2}$');
+
+CREATE OR REPLACE TEMP MACRO find_reason_cues(sentence) AS [
+    if(regexp_matches(sentence, 'side.?[ae]ffect|reaction|tolerate|allergic|(made|making|gave|giving) me|because|due to|\bbc\b|\bso i\b'),
+        'side_effect', NULL),
+    if(regexp_matches(sentence, '(n.t|dnt|snt|not|never|no longer|stopped|quit) (\w+ ){0,3}(work|help|effective)|ineffective'
+        || '|did nothing|no (effect|relief|improvement|difference)'), 'no_effect', NULL),
+    if(regexp_matches(sentence, 'insur|afford|expensive|\bcost|\bprice|\$|\bcover|co.?pay|money|pocket|deductible'), 'cost', NULL),
+    if(regexp_matches(sentence, 'r[au]n(ning)? out|shortage|stock|back.?order|refill|supply|pharmacy|unavailable'), 'supply', NULL),
+    if(regexp_matches(sentence, '\b(doctors?|p?docs?|drs?|gp|pcp|endo\w*|\w+ologist|psych\w*|nurse|provider|surgeon|physician)\b'),
+        'clinician', NULL),
+    if(regexp_matches(sentence, 'finished|completed|\bgoal|remission|no longer need|n.t need|able to (stop|come|get|go)'),
+        'goal_reached', NULL),
+    if(regexp_matches(sentence, 'forg[eo]t|accident|by mistake'), 'forgot', NULL),
+    if(regexp_matches(sentence, 'pregnan|conceive|breastfe|surgery|procedure|colonoscopy'), 'other', NULL)
+];
+
+-- One reason for each post, treatment and change. A reason that is not confirmed has half the score of its action.
+CREATE OR REPLACE TEMP TABLE reasons AS
+WITH indicators AS (
+    -- A cue counts in the sentence of the change, and for cost, supply and forgetting also in those next to it.
+    SELECT action_node_id, treatment, reason, segment_index, NULL AS outcome_node_id, 0.5 AS strength
+    FROM (
+        SELECT action_node_id, treatment, segment_index, segment_index <> action_segment_index AS is_adjacent,
+            unnest(find_reason_cues(lower(text[start_char + 1:end_char]))) AS reason
+        FROM changes JOIN segments USING (post_id) JOIN posts USING (post_id)
+        WHERE abs(segment_index - action_segment_index) <= 1 AND is_quoted IS NOT TRUE
+    )
+    WHERE reason IS NOT NULL AND (NOT is_adjacent OR reason IN ('cost', 'supply', 'forgot'))
+    UNION ALL
+    -- An outcome counts if it prompted the change, or was attributed to the treatment before the change was told.
+    SELECT changes.action_node_id, treatment,
+        CASE concat_ws(' ', outcome_assertion, outcome_valence)
+            WHEN 'affirmed adverse' THEN 'side_effect'
+            WHEN 'negated beneficial' THEN 'no_effect'
+            WHEN 'affirmed beneficial' THEN 'goal_reached'
+        END,
+        outcome_segment_index, outcome_node_id, score + (effect = 'change_cause')::INTEGER
+    FROM changes JOIN treatment_statements AS link USING (post_id, treatment)
+    WHERE score >= getvariable('min_score') AND (effect = 'change_cause'
+        OR effect IN ('adverse_event', 'no_benefit') AND outcome_segment_index <= changes.action_segment_index)
+), candidates AS (
+    -- `unstated` is confirmed by the absence of any indicator.
+    SELECT changes.*, segment_index, outcome_node_id, strength,
+        action_score * if(strength IS NOT NULL OR model_reason = 'unstated'
+            AND changes.action_node_id NOT IN (SELECT action_node_id FROM indicators), 1, 0.5) AS score
+    FROM changes LEFT JOIN indicators
+        ON indicators.action_node_id = changes.action_node_id AND indicators.treatment = changes.treatment
+        AND indicators.reason = model_reason
+)
+SELECT treatment, change, model_reason AS reason, post_id, author_key,
+    coalesce(segment_index, action_segment_index) AS segment_index,
+    list_filter([action_node_id, outcome_node_id], lambda node_id: node_id IS NOT NULL) AS node_ids, score
+FROM candidates
+QUALIFY row_number() OVER (
+    PARTITION BY post_id, treatment, change
+    ORDER BY strength DESC, model_reason = 'unstated', score DESC, action_start_char, outcome_node_id, segment_index
+) = 1 AND score >= getvariable('min_score');
 
 CREATE OR REPLACE TEMP TABLE evidence AS
 WITH details AS (
-    SELECT changes.*, if(effect = 'change_cause', 'cause', 'followed_by') AS kind, outcome_concept_name AS name,
-        CASE WHEN outcome_assertion = 'negated' AND outcome_valence = 'beneficial' THEN 'no improvement in '
-            WHEN outcome_assertion = 'negated' THEN 'no '
-            WHEN outcome_valence = 'beneficial' THEN 'improvement in ' ELSE '' END || name AS detail,
-        outcome_node_id AS other_node_id, score
-    FROM changes JOIN statements USING (action_node_id)
-    WHERE effect IN ('change_cause', 'after_discontinuation') AND score >= getvariable('min_score') AND name IS NOT NULL
+    SELECT post_id, treatment, change, changes.action_segment_index AS segment_index,
+        [action_node_id, outcome_node_id] AS node_ids, score, outcome_concept_name AS outcome,
+        if(effect = 'change_cause', 'cause', 'followed_by') AS kind,
+        CASE concat_ws(' ', outcome_assertion, outcome_valence)
+            WHEN 'affirmed adverse' THEN outcome
+            WHEN 'negated adverse' THEN 'no ' || outcome
+            WHEN 'affirmed beneficial' THEN outcome || ', better'
+            WHEN 'negated beneficial' THEN outcome || ', no better'
+        END AS detail
+    FROM changes JOIN statements USING (post_id, action_node_id)
+    WHERE effect IN ('change_cause', 'after_discontinuation') AND score >= getvariable('min_score') AND detail IS NOT NULL
     UNION
-    -- A switch is a stop and the start of another treatment of the same kind, in one sentence.
-    SELECT changes.*, 'switched_to', NULL, started.treatment, started.action_node_id, started.action_score
-    FROM changes JOIN treatment_statements AS started
-        USING (post_id, action_segment_index, action_concept_type)
-    WHERE change = 'stop' AND started.action_action_type = 'start' AND started.action_assertion = 'affirmed'
-        AND started.treatment <> changes.treatment AND started.action_score >= getvariable('min_score')
+    -- A switch is a stop and the start of another treatment of the same kind, close together in one sentence.
+    SELECT post_id, changes.treatment, change, action_segment_index, [changes.action_node_id, started.action_node_id],
+        started.action_score, NULL, 'switched_to', started.treatment
+    FROM changes JOIN treatment_statements AS started USING (post_id, action_segment_index, action_concept_type)
+    WHERE change = 'stop' AND action_action_type = 'start' AND action_assertion = 'affirmed'
+        AND action_concept_source = 'span' AND started.treatment <> changes.treatment
+        AND started.action_start_char - changes.action_start_char BETWEEN 1 AND 80
+        AND started.action_score >= getvariable('min_score')
 ), claims AS (
-    SELECT treatment, change, reason, post_id, author_key, action_node_id, action_segment_index AS segment_index,
-        [action_node_id] AS node_ids, 'reason' AS kind, reason AS detail, action_score AS score
-    FROM changes
-    UNION ALL
-    SELECT treatment, change, reason, post_id, author_key, action_node_id, action_segment_index,
-        [action_node_id, other_node_id], kind, detail, score
-    FROM details
+    SELECT *, 'reason' AS kind, reason AS detail FROM reasons
+    UNION ALL BY NAME
+    SELECT details.*, reason, author_key FROM details JOIN reasons USING (post_id, treatment, change)
 )
 SELECT *, kind || ': ' || detail AS claim
 FROM claims
-WHERE getvariable('outcomes') IS NULL OR action_node_id IN (SELECT action_node_id FROM details WHERE is_selected('outcomes', name));
+QUALIFY bool_or(is_selected('outcomes', outcome)) OVER (PARTITION BY post_id, treatment, change);
 
 -- The share is of the authors who made this change to this treatment. Each list has the three commonest entries.
 CREATE OR REPLACE TEMP TABLE result AS
 WITH totals AS (
-    SELECT treatment, change, count(DISTINCT author_key) AS total_count FROM changes GROUP BY ALL
+    SELECT treatment, change, count(DISTINCT author_key) AS total_count FROM reasons GROUP BY ALL
 ), counts AS (
     SELECT treatment, change, reason, kind, detail, count(DISTINCT author_key) AS count FROM evidence GROUP BY ALL
 ), summaries AS (

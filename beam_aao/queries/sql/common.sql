@@ -39,9 +39,17 @@ WHERE is_quoted IS NOT TRUE
     AND action_subject IS DISTINCT FROM 'generic' AND outcome_subject IS DISTINCT FROM 'generic'
     AND link_method IS DISTINCT FROM 'proximity';
 
+-- "Stopped it" is ambiguous if the drug named last before it is not the one that the model resolved it to.
+CREATE OR REPLACE TEMP TABLE ambiguous_actions AS
+SELECT node_id
+FROM nodes
+WHERE concept_type = 'drug'
+QUALIFY concept_source = 'antecedent' AND concept_id <> last_value(if(concept_source = 'span', concept_id, NULL) IGNORE NULLS)
+    OVER (PARTITION BY post_id ORDER BY start_char);
+
 -- Statements whose action names a treatment: one row for each ingredient.
 CREATE OR REPLACE TEMP VIEW treatment_statements AS
 SELECT *, unnest(get_treatment_names(action_concept_name, action_concept_class, action_ingredient_names)) AS treatment
 FROM statements
 WHERE action_concept_type IN ('drug', 'supplement', 'procedure', 'therapy', 'device', 'diet', 'exercise')
-    AND action_action_type NOT IN ('seek_care', 'test');
+    AND action_action_type NOT IN ('seek_care', 'test') AND action_node_id NOT IN (FROM ambiguous_actions);

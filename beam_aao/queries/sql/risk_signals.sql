@@ -9,9 +9,9 @@
 
 CREATE OR REPLACE TEMP MACRO is_critical_drug(name, concept_class) AS regexp_matches(
     concat_ws(' ', name, concept_class),
-    'insulin|anticoagula|antiplatelet|anticonvuls|antiepilep|antiseizure|antiretrovir|immunosuppress|antiarrhythm'
-    || '|beta.?block|antipsychotic|benzodiazepine|lithium|levothyroxine|prednis|fludrocortisone|clonidine|baclofen'
-    || '|digoxin|methadone|buprenorphine|warfarin|clopidogrel|pyridostigmine', 'i');
+    'insulin|anticoagulant|antiplatelet|anticonvulsant|immunosuppressant|beta blocker|antipsychotic|benzodiazepine'
+    || '|mood stabilizer|thyroid drug|antiretroviral|lithium|levothyroxine|prednis|fludrocortisone|clonidine|baclofen'
+    || '|digoxin|amiodarone|flecainide|methadone|buprenorphine|warfarin|clopidogrel|pyridostigmine', 'i');
 
 CREATE OR REPLACE TEMP TABLE evidence AS
 WITH events AS (
@@ -33,6 +33,7 @@ WITH events AS (
         )) AS is_advised
     FROM events JOIN segments USING (post_id, segment_index) JOIN posts USING (post_id)
     WHERE concept_type = 'drug' AND action_type IN ('stop', 'skip', 'decrease', 'increase')
+        AND node_id NOT IN (FROM ambiguous_actions)
 ), action_signals AS (
     SELECT *, unnest([
         if(action_type <> 'increase' AND is_critical_drug(concept_name, concept_class) AND NOT is_advised
@@ -79,10 +80,10 @@ WITH events AS (
     WHERE is_emergency OR severity = 'level_2_hypoglycemia'
         OR severity = 'hyperglycemia' AND value >= if(unit = 'mg/dL', 400, 22.2)
 )
--- The priority is 1 for a signal, plus 2 for a full match, 1 for care and 1 for its link, plus the signal's score.
+-- The priority adds up the rule's weight, 2 for a full match, 1 for care, 1 for a link to it, and the signal's score.
 SELECT post_id, rule, if(is_full, 'full', 'partial') AS match, signal, consequence, care, author_key, segment_index,
     list_filter(node_ids, lambda node_id: node_id IS NOT NULL) AS node_ids, signal AS claim, score,
-    1 + 2 * is_full::INTEGER + (care IS NOT NULL)::INTEGER + is_care_linked::INTEGER + score AS priority
+    if(rule = 'critical_drug_withheld', 1, 0) + 2 * is_full::INTEGER + (care IS NOT NULL)::INTEGER + is_care_linked::INTEGER + score AS priority
 FROM (FROM action_chains UNION ALL BY NAME FROM reading_chains)
 WHERE is_selected('outcomes', outcome) AND (getvariable('drugs') IS NULL OR list_has_any(treatments, getvariable('drugs')))
 QUALIFY row_number() OVER (PARTITION BY post_id, rule ORDER BY priority DESC, signal, node_ids) = 1;

@@ -38,7 +38,8 @@ function renderChart(id, traces, layout, describe, countKey) {
     xaxis: { ...axis, ...layout.xaxis },
     yaxis: { ...axis, ...layout.yaxis },
   }, { displayModeBar: false, responsive: true });
-  plot.on("plotly_click", ({ points: [point] }) => open(traces[point.curveNumber].rows[point.pointIndex]));
+  // Plotly reports a click on mouseup. A dialog opened at once would be dismissed by the click event that follows.
+  plot.on("plotly_click", ({ points: [point] }) => setTimeout(open, 0, traces[point.curveNumber].rows[point.pointIndex]));
 }
 
 /** Return an axis whose ticks are whole numbers also when `maxCount` is small. */

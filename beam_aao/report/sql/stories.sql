@@ -1,11 +1,14 @@
--- The posts of the story view, within a budget of characters: first those cited most as evidence.
+-- The posts of the story view, within a budget of characters: first stories cited as evidence, and of those
+-- the ones with the most confident links for their length.
 CREATE OR REPLACE TEMP TABLE story_posts AS
 WITH citations AS (
-    SELECT post_id, count(DISTINCT claim) AS claim_count FROM selected_evidence WHERE node_ids IS NOT NULL GROUP BY ALL
+    SELECT post_id, sum(score - 0.7) AS weight FROM statements
+    WHERE effect <> 'hypothetical' AND post_id IN (SELECT post_id FROM selected_evidence WHERE node_ids IS NOT NULL)
+    GROUP BY post_id
 ), ranked AS (
     SELECT post_id, length(text) AS text_length,
         row_number() OVER (
-            ORDER BY is_narrative DESC, coalesce(claim_count, 0) / (length(text) + 400) DESC, post_id
+            ORDER BY is_narrative DESC, round(weight / (length(text) + 400), 9) DESC, post_id
         ) AS position
     FROM posts SEMI JOIN counted_posts USING (post_id) LEFT JOIN citations USING (post_id)
     WHERE length(text) <= 8000
