@@ -27,10 +27,10 @@ FROM sentences
 WHERE NOT (ends_with(sentence, '?') AND NOT regexp_matches(sentence, '\b(i|im|ive|my|me|s?he|since|stopped|missed)\b'))
     AND NOT regexp_matches(prefix, '\b(if i|before|going to|want\w* (\w+ )?to|will|should|recommended|suggested) (\w+ ){0,2}$');
 
+-- `any` confirms no reason, but contradicts `unstated`.
 CREATE OR REPLACE TEMP MACRO find_reason_cues(sentence) AS [
-    if(regexp_matches(sentence, 'side.?[ae]ffect|reaction|tolerate|allergic|(made|making|gave|giving) me|because|due to|\bbc\b|\bso i\b'),
-        'side_effect', NULL),
-    if(regexp_matches(sentence, '(n.t|dnt|snt|not|never|no longer|stopped|quit) (\w+ ){0,3}(work|help|effective)|ineffective'
+    if(regexp_matches(sentence, 'side.?[ae]ffect|reaction|tolerate|allergic|(made|making|gave|giving) me'), 'side_effect', NULL),
+    if(regexp_matches(sentence, '(n.t|dnt|snt|not|never|no longer|stop|stopped|quit) (\w+ ){0,3}(work|help|effective)|ineffective'
         || '|did nothing|no (effect|relief|improvement|difference)'), 'no_effect', NULL),
     if(regexp_matches(sentence, 'insur|afford|expensive|\bcost|\bprice|\$|\bcover|co.?pay|money|pocket|deductible'), 'cost', NULL),
     if(regexp_matches(sentence, 'r[au]n(ning)? out|shortage|stock|back.?order|refill|supply|pharmacy|unavailable'), 'supply', NULL),
@@ -39,21 +39,23 @@ CREATE OR REPLACE TEMP MACRO find_reason_cues(sentence) AS [
     if(regexp_matches(sentence, 'finished|completed|\bgoal|remission|no longer need|n.t need|able to (stop|come|get|go)'),
         'goal_reached', NULL),
     if(regexp_matches(sentence, 'forg[eo]t|accident|by mistake'), 'forgot', NULL),
-    if(regexp_matches(sentence, 'pregnan|conceive|breastfe|surgery|procedure|colonoscopy'), 'other', NULL)
+    if(regexp_matches(sentence, 'pregnan|conceive|breastfe|surgery|procedure|colonoscopy'), 'other', NULL),
+    if(regexp_matches(sentence, 'because|\bcause\b|due to|\bbc\b|\bso (i|we|s?he)\b'), 'any', NULL)
 ];
 
 -- One reason for each post, treatment and change. A reason that is not confirmed has half the score of its action.
 CREATE OR REPLACE TEMP TABLE reasons AS
 WITH indicators AS (
-    -- A cue counts in the sentence of the change, and for cost, supply and forgetting also in those next to it.
-    SELECT action_node_id, treatment, reason, segment_index, NULL AS outcome_node_id, 0.5 AS strength
+    -- In a sentence next to the change, only cues of cost, supply and forgetting confirm their reason.
+    SELECT action_node_id, treatment, if(is_adjacent AND cue NOT IN ('cost', 'supply', 'forgot'), 'any', cue) AS reason,
+        segment_index, NULL AS outcome_node_id, 0.5 AS strength
     FROM (
         SELECT action_node_id, treatment, segment_index, segment_index <> action_segment_index AS is_adjacent,
-            unnest(find_reason_cues(lower(text[start_char + 1:end_char]))) AS reason
+            unnest(find_reason_cues(lower(text[start_char + 1:end_char]))) AS cue
         FROM changes JOIN segments USING (post_id) JOIN posts USING (post_id)
         WHERE abs(segment_index - action_segment_index) <= 1 AND is_quoted IS NOT TRUE
     )
-    WHERE reason IS NOT NULL AND (NOT is_adjacent OR reason IN ('cost', 'supply', 'forgot'))
+    WHERE cue IS NOT NULL AND NOT (is_adjacent AND cue IN ('clinician', 'any'))
     UNION ALL
     -- An outcome counts if it prompted the change, or was attributed to the treatment before the change was told.
     SELECT changes.action_node_id, treatment,

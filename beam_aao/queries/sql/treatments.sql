@@ -33,7 +33,10 @@ WITH selected AS (
         if(effect = 'benefit', 'helped', 'did_not_help') AS claim, selected.score
     FROM selected LEFT JOIN (SELECT *, condition AS indication_concept_name FROM indications) AS indications
         USING (post_id, treatment, indication_concept_name)
-    WHERE effect <> 'indication'
+    -- A verdict that names no concept must be a word of efficacy or improvement, not a bare "did" or "felt".
+    WHERE effect <> 'indication' AND (outcome_concept_source = 'span' OR regexp_matches(lower(outcome_text),
+        'help|work|effect|relie|improv|better|good|great|well|control|success|difference|change|result|benefit|luck|avail'
+        || '|gone|away|clear|stop|resolv|cure|fix|eas|reduc|lower|down|drop|lost|normal|stab|wonder|sav|touch|thing|trick|[0-9]'))
 )
 SELECT DISTINCT * FROM (
     SELECT * EXCLUDE (condition_class) FROM indications
