@@ -37,8 +37,8 @@ def split_posts(posts: Sequence[LabelledPost], fraction: float) -> tuple[list[La
     threads = sorted({post.thread_id for post in posts}, key=lambda thread: hashlib.sha256(thread.encode()).digest())
     if len(threads) < 2:
         raise UsageError(f"the labels have {len(threads)} thread with text; a validation split needs at least 2")
-    if not 0 < fraction <= 0.5:
-        raise UsageError(f"validation_fraction={fraction} must be above 0 and at most 0.5")
+    if not 0 < fraction < 1:
+        raise UsageError(f"validation_fraction={fraction} must be between 0 and 1")
     held_out = set(threads[: max(1, round(fraction * len(threads)))])
     return [p for p in posts if p.thread_id not in held_out], [p for p in posts if p.thread_id in held_out]
 
