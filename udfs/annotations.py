@@ -21,7 +21,8 @@ class Span:
     """An agent, action or outcome. `labels` and `scores` hold the attributes of SPAN_LABELS that apply to it.
 
     `agent_index` and `antecedent_indices` index `Annotation.spans`. `antecedent_indices` is None for a specific
-    span, and empty where nothing in the text names what is meant.
+    span, and empty where nothing in the text names what is meant. `scores["antecedent"]` is the probability of the
+    most probable antecedent.
     """
 
     span_type: str

@@ -127,3 +127,10 @@ def test_links_most_affirmed_events(linker, shared_directory):
         if span.labels.get("assertion") == "affirmed"
     ]
     assert sum(is_linked) >= 0.7 * len(is_linked)
+
+
+@pytest.mark.parametrize(("score", "expected_name"), [(0.4, None), (0.6, "Metformin")])
+def test_improbable_antecedent_passes_on_no_concept(linker, score, expected_name):
+    post, annotation = parse_markup("I [A took metformin] and [A=0 stopped it]")
+    annotation.spans[1].scores["antecedent"] = score
+    assert linker.link_annotations([post], [annotation])[0][1].concept_name == expected_name

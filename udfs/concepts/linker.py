@@ -14,6 +14,7 @@ from udfs.posts import Post
 
 AGENT_LINK = ConceptLink()
 CONTEXT_LENGTH = 2000  # characters on each side of a span that disambiguate it
+MIN_ANTECEDENT_SCORE = 0.5  # a less probable antecedent passes on no concept
 
 
 def normalize_text(text: str) -> str:
@@ -43,7 +44,9 @@ def create_link(text: str, match: Match | None, concept_source: str = "span") ->
 
 
 def is_plausible_antecedent(text: str, span: Span, antecedent: Span, match: Match) -> bool:
-    """Return False where the words of `span` contradict the model: "the medicine" is never a diet."""
+    """Return False where the model is unsure, or the words of `span` contradict it: "the medicine" is never a diet."""
+    if span.scores.get("antecedent", 1.0) < MIN_ANTECEDENT_SCORE:
+        return False
     if span.span_type == "OUTCOME":
         is_near = abs(span.segment_index - antecedent.segment_index) <= cues.MAX_VAGUE_SENTENCE_DISTANCE
         return is_near or not cues.VAGUE_OUTCOME_PATTERN.fullmatch(text)

@@ -80,6 +80,7 @@ def decode_spans(inference: Inference, scores: np.ndarray) -> list[Span]:
     attributes = {task: select_labels(probabilities[task], values) for task, values in SPAN_LABELS.items()}
     agent_classes = probabilities["agent"].argmax(1).tolist()
     antecedents = decode_antecedents(probabilities["antecedent"])
+    antecedent_scores = probabilities["antecedent"][:, ANTECEDENT_NULL_COUNT:].max(1).tolist()
     columns = (word_offsets[first_words, 0], word_offsets[end_words - 1, 1], inference.inputs["span_segments"], scores)
     spans = []
     for index, (type_index, *fields) in enumerate(zip(*(c.tolist() for c in (span_types, *columns)), strict=False)):
@@ -88,7 +89,7 @@ def decode_spans(inference: Inference, scores: np.ndarray) -> list[Span]:
             if task != "change_reason" or span.labels["action_type"] in CHANGE_ACTION_TYPES:
                 span.labels[task], span.scores[task] = attributes[task][0][index], attributes[task][1][index]
         if span.labels:
-            span.antecedent_indices = antecedents[index]
+            span.antecedent_indices, span.scores["antecedent"] = antecedents[index], antecedent_scores[index]
             if agent_classes[index] >= AGENT_NULL_COUNT:
                 span.agent_index = index + agent_classes[index] - AGENT_NULL_COUNT - AGENT_RADIUS
         spans.append(span)
