@@ -14,7 +14,7 @@ from selenium.webdriver import Chrome, ChromeOptions, ChromeService
 from selenium.webdriver.support.wait import WebDriverWait
 
 IMAGE_PATH = Path(__file__).parents[1] / "docs" / "images" / "report.png"
-STORY_TITLE = "I can't afford my insulin"
+STORY_TITLE = "Worst low of my life"
 CHROMIUM_FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -52,7 +52,7 @@ def main() -> None:
         run_directory = Path(directory, "sample")
         for command in (["pipelines.full", "--runner=DirectRunner", "--output"], ["pipelines.report"]):
             subprocess.run([sys.executable, "-m", *command, run_directory], check=True)
-        set_viewport(browser, 1440, 860, scale=1.5)
+        set_viewport(browser, 1440, 960, scale=1.5)
         open_report(browser, run_directory / "report.html", "stories")
         browser.find_element("xpath", f'//option[starts-with(., "{STORY_TITLE}")]').click()
         browser.execute_script("document.activeElement.blur()")

@@ -89,7 +89,7 @@ def test_change_has_its_reason_cause_consequence_and_replacement(ask):
 def test_risk_signals_follow_the_chain_and_rank_partial_matches_last(ask):
     skip, harm = "I [skipped my Lantus|skip lantus].", "I got [ketoacidosis|adverse ketoacidosis]"
     posts = [
-        create_post(f"{skip} {harm} and [went to the ER|seek_care].", "0>1 1>2", post_id="chain"),
+        create_post(f"{skip} {harm} and [went to the ER|seek_care].", "0>1:0.5 1>2", post_id="chain"),
         create_post(skip, post_id="bare"),
         create_post("I [doubled my Ozempic|increase ozempic] on my own.", post_id="increase"),
         create_post(
@@ -176,9 +176,11 @@ def test_verdict_on_another_outcome_does_not_count_for_the_indication(ask):
     posts = [
         create_post(f"{start} My [diarrhea stopped|beneficial diarrhea].", "1>0 0>2"),
         create_post(f"{start} It rained. It did not [work|beneficial negated].", "1>0 0>2"),
+        create_post(f"{start} It [cured my nausea|beneficial nausea].", "1>0 0>2"),
     ]
     assert ask(posts, "condition author_count rated_count helped_count", "treatments") == [
-        ("Migraine", 2, 1, 0),
+        ("Migraine", 3, 1, 0),
+        ("Nausea", 1, 1, 1),
         (None, 1, 1, 1),
     ]
     assert ("I take sumatriptan for migraine. … It did not work.",) in ask(None, "sentences", "treatments", "--row=1")

@@ -14,7 +14,7 @@ WITH actions AS (
                 'stop|quit|\boff\b|switch|chang|swap|discontinu|d/c|g[ai]ve up|drop|ditch|ceas|finish|remov|turkey|no longer')
             WHEN 'skip' THEN regexp_matches(lower(action_text),
                 'skip|miss|forg[eo]t|r[au]n(ning)? out|ration|stretch|without|refus|delay|afford|\b(get|fill|refill|find)')
-            ELSE regexp_matches(lower(action_text), 'reduc|lower|decreas|\bcut|down|taper|we[ae]n|drop|hal[fv]|back|less')
+            ELSE regexp_matches(lower(action_text), 'reduc|lower|decreas|\bcut|down|taper|we[ae]n|drop|hal[fv]|back|less|ration|stretch')
         END
 ), sentences AS (
     SELECT actions.*, lower(text[start_char + 1:end_char]) AS sentence, lower(text[start_char + 1:action_start_char]) AS prefix

@@ -1,5 +1,6 @@
 -- risk_signals: posts that may describe a dangerous act. A screening aid, not a diagnosis.
 -- A rule finds a signal and follows it: action -> outcome -> action, since emergency care is an action.
+-- A screen must miss little, so it accepts spans and links down to half of min_score.
 --
 --   rule                     signal                                          a full match also has
 --   critical_drug_withheld   a critical drug is stopped, skipped or reduced  an adverse consequence, or cost or supply as reason
@@ -17,10 +18,10 @@ CREATE OR REPLACE TEMP TABLE evidence AS
 WITH events AS (
     SELECT * FROM counted_nodes
     WHERE node_type IN ('ACTION', 'OUTCOME') AND assertion = 'affirmed' AND subject IS DISTINCT FROM 'generic'
-        AND score >= getvariable('min_score')
+        AND score >= getvariable('min_score') / 2
 ), links AS (
     SELECT * FROM statements
-    WHERE effect <> 'hypothetical' AND outcome_assertion = 'affirmed' AND score >= getvariable('min_score')
+    WHERE effect <> 'hypothetical' AND outcome_assertion = 'affirmed' AND score >= getvariable('min_score') / 2
 ), emergencies AS (
     SELECT node_id, post_id, segment_index, start_char, text FROM events
     WHERE action_type = 'seek_care' AND regexp_matches(

@@ -19,15 +19,20 @@ WITH selected AS (
         outcome_segment_index AS segment_index, [action_node_id, outcome_node_id] AS node_ids, 'tried' AS claim, score
     FROM selected
     WHERE effect = 'indication' AND condition <> 'Adverse effect' AND outcome_antecedent_ids IS NULL
+        AND NOT regexp_matches(lower(action_text), 'switch|chang')
     QUALIFY row_number() OVER (PARTITION BY post_id, treatment, condition ORDER BY score DESC, node_ids) = 1
 ), verdicts AS (
     -- A verdict is about the indication if it names that, a measurement of it, or nothing in particular.
+    -- "It cleared up my acne" names a condition of its own.
     SELECT post_id, treatment, selected.author_key, created_at, outcome_start_char, outcome_segment_index AS segment_index,
         CASE WHEN outcome_concept_name = indication_concept_name AND outcome_concept_class IS DISTINCT FROM 'general state'
                 THEN indication_concept_name
             WHEN outcome_concept_name IS NULL OR outcome_concept_class = 'general state'
                 OR get_condition_group(outcome_concept_class) = get_condition_group(condition_class)
                 THEN indications.condition
+            WHEN outcome_concept_type IN ('symptom', 'disease')
+                AND regexp_matches(lower(outcome_text), 'help|work|control|reliev|cleared|reduced|cured|eased|t[ao]\w+ away')
+                THEN outcome_concept_name
         END AS verdict_condition,
         [action_node_id, outcome_node_id] || if(verdict_condition = indications.condition, indications.node_ids, []) AS node_ids,
         if(effect = 'benefit', 'helped', 'did_not_help') AS claim, selected.score

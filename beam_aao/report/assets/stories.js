@@ -65,7 +65,7 @@ function computeEdgePath(graph, source, target, shift) {
 
 /** Lay out actions on the left and outcomes on the right, in reading order, each beside its agent, values and times. */
 function createGraph(story) {
-  const edges = story.edges.filter(([, , type, score]) => !isCausal(type) || score >= data.thresholds[state.level]);
+  const { edges } = story;
   const [elements, connections, events] = [new Map(), [], []];
   let [row, previous] = [0, null];
   for (const [index, node] of story.nodes.entries()) {
@@ -86,16 +86,17 @@ function createGraph(story) {
       { style: `grid-area: ${row} / ${isAction ? 1 : 3}` }, isAction ? children : children.reverse()));
   }
   if (!events.length) return createEmptyNote("No action or outcome was found in this post.");
-  for (const [source, target, type] of edges) {
-    if (isCausal(type)) connections.push([[source, target], elements.get(source), elements.get(target), type]);
+  for (const [source, target, type, score] of edges) {
+    const isWeak = score < data.thresholds[state.level];
+    if (isCausal(type)) connections.push([[source, target], elements.get(source), elements.get(target), type, isWeak]);
   }
   const svg = createElement("svg", { "aria-hidden": true });
   const graph = createElement("div.graph", {}, svg, events);
   const markers = Object.entries({ RESULTS_IN: "--ink", TRIGGERS: "--warning" }).map(([type, color]) =>
     createElement("marker", { id: `arrow-${type}`, viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 5, markerHeight: 5, orient: "auto" },
       createElement("path", { d: "M0 0 8 4 0 8z", style: `fill: var(${color})` })));
-  graph.drawEdges = () => svg.replaceChildren(...markers, ...connections.map(([indices, source, target, type]) =>
-    createElement(`path.${type}`, {
+  graph.drawEdges = () => svg.replaceChildren(...markers, ...connections.map(([indices, source, target, type, isWeak]) =>
+    createElement(`path.${type}.${isWeak ? "weak" : ""}`, {
       d: computeEdgePath(graph, source, target, { RESULTS_IN: -6, TRIGGERS: 6 }[type] ?? 0),
       "data-nodes": indices.join(" "),
       "marker-end": isCausal(type) ? `url(#arrow-${type})` : null,
@@ -140,5 +141,5 @@ function renderStories() {
   const postCount = getAnswer("totals").rows.find((row) => row.measure === "posts")?.count ?? 0;
   const scope = postCount > data.stories.length ? `a selection of ${formatCount(data.stories.length)} of` : "all";
   getElement("story-note").textContent =
-    `This report holds ${scope} ${formatQuantity(postCount, "post")}. A dashed node is negated or hypothetical. Links under the minimum score are hidden.`;
+    `This report holds ${scope} ${formatQuantity(postCount, "post")}. A dashed node is negated or hypothetical. A pale link is under the minimum score.`;
 }
