@@ -3,6 +3,7 @@
 Set REDDIT_CLIENT_ID and REDDIT_CLIENT_SECRET. The same command resumes an interrupted download.
 """
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def main(arguments: Sequence[str]) -> None:
     print(
         f"Saved {counts.post_count} posts in {counts.thread_count} threads; "
         f"{counts.existing_count} threads were already saved and {counts.unavailable_count} are unavailable.\n"
-        f"Next: beam-aao full --input {flags.output}"
+        f"Next: beam-aao full --input {shlex.quote(str(flags.output))}"
     )
 
 

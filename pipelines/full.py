@@ -32,11 +32,19 @@ def create_parser() -> CommandParser:
     return parser
 
 
+def is_local_run(arguments: Sequence[str]) -> bool:
+    """Return whether `arguments` select the local runner and name no URL. Beam is not imported yet."""
+    parser = CommandParser(add_help=False)
+    parser.add_argument("--runner", default="DirectRunner")
+    runner = parser.parse_known_args(arguments)[0].runner
+    return runner == "DirectRunner" and not any("://" in argument for argument in arguments)
+
+
 def main(arguments: Sequence[str]) -> None:
     parser = create_parser()
     flags, beam_flags = parser.parse_known_args(arguments)
     read_options = build_read_options(flags)
-    with configure_imports():
+    with configure_imports(is_local_run(arguments)):
         import apache_beam as beam
 
         from beam_aao.runs.directory import RunDirectory
@@ -60,7 +68,7 @@ def main(arguments: Sequence[str]) -> None:
         receipts = (earlier_receipts, new_receipts) | "WriteThreadGraphs" >> WriteThreadGraphs(directory)
         receipts | "WriteManifest" >> WriteManifest(settings, directory)
 
-    print(launch_run(settings, runner, add_steps, flags.overwrite))
+    print(launch_run(settings, runner, add_steps, flags.overwrite, flags.stage_only))
 
 
 if __name__ == "__main__":

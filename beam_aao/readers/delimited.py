@@ -50,7 +50,15 @@ def find_header(lines: list[str], known_names: Collection[str]) -> tuple[str, in
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def parse_rows(lines: Iterator[str], delimiter: str, line_number: int, path: str) -> Iterator[tuple[int, Row]]:
+def is_merged_row(row_lines: list[str], column_count: int) -> bool:
+    """Return whether two literal quotes in a TSV file have joined lines that are each a complete row."""
+    tab_count = column_count - 1
+    return (len(row_lines) - 1) * tab_count > 1 and all(line.count("\t") == tab_count for line in row_lines)
+
+
+def parse_rows(
+    lines: Iterator[str], delimiter: str, column_count: int, line_number: int, path: str
+) -> Iterator[tuple[int, Row]]:
     """Yield the rows after line `line_number`, each with the number of its first line."""
     row_lines: list[str] = []
     returned_lines: deque[str] = deque()
@@ -62,6 +70,8 @@ def parse_rows(lines: Iterator[str], delimiter: str, line_number: int, path: str
     while True:
         try:
             for row in csv.reader(iter(read_line, ""), delimiter=delimiter, skipinitialspace=True, strict=True):
+                if delimiter == "\t" and is_merged_row(row_lines, column_count):
+                    raise csv.Error
                 yield line_number + 1, row
                 line_number += len(row_lines)
                 row_lines.clear()
@@ -83,4 +93,4 @@ def read_delimited_table(
     lines = read_lines(stream, path)
     head_lines = list(islice(lines, MAX_HEADER_INDEX))
     delimiter, line_number, header = find_header([line[:MAX_HEADER_LENGTH] for line in head_lines], known_names)
-    return header, parse_rows(chain(head_lines[line_number:], lines), delimiter, line_number, path)
+    return header, parse_rows(chain(head_lines[line_number:], lines), delimiter, len(header), line_number, path)

@@ -8,10 +8,10 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from beam_aao.readers.json_values import PADDING, LineSelector, parse_line, read_json_document, read_json_lines
-from beam_aao.readers.streams import get_codec_name, open_input, peek_bytes
+from beam_aao.readers.streams import check_encoding_flag, get_codec_name, open_input, peek_bytes
 from beam_aao.readers.tabular import WORKBOOK_MAGIC_NUMBERS, read_table_records
 from udfs.errors import UsageError
-from udfs.records.columns import REDDIT_COLUMNS, find_table_fault, get_column_names, get_layout
+from udfs.records.columns import REDDIT_COLUMNS, find_table_fault, get_column_names, get_layout, has_text_column
 from udfs.records.filters import PostFilter
 from udfs.records.limits import RecordError
 from udfs.records.nesting import flatten_records, is_post
@@ -68,7 +68,7 @@ def is_summary_row(record: dict[str, Any], options: ReadOptions) -> bool:
 def read_post_table(stream: IO[bytes], options: ReadOptions, path: str) -> Iterator[object]:
     find_fault = partial(find_table_fault, options=options)
     for _, line_number, record in read_table_records(
-        stream, get_known_names(options), find_fault, options.encoding, path
+        stream, get_known_names(options), find_fault, options.encoding, path, partial(has_text_column, options=options)
     ):
         if isinstance(record, dict) and is_summary_row(record, options):
             yield RecordError("not_a_post", f"line {line_number} has neither a text nor a post's id", record)
@@ -83,7 +83,8 @@ def read_records(path: str, options: ReadOptions) -> Iterator[object]:
         if head_bytes.startswith(b"PAR1"):
             from beam_aao.readers.parquet import read_parquet_rows
 
-            yield from read_parquet_rows(stream, get_known_names(options), path)
+            for row in read_parquet_rows(stream, get_known_names(options), path):
+                yield from flatten_records(row, options)
             return
         if head_bytes.startswith(WORKBOOK_MAGIC_NUMBERS):
             yield from read_post_table(stream, options, path)
@@ -93,6 +94,7 @@ def read_records(path: str, options: ReadOptions) -> Iterator[object]:
         head = head_bytes.decode(codec_name, errors="replace").lstrip(PADDING)
         if "\0" in head[:ENCODING_CHECK_SIZE]:
             raise UnicodeError
+        check_encoding_flag(head_bytes, options.encoding, path)
         if head_bytes[257:262] == b"ustar":
             raise UsageError(f"{path}: this is a tar archive; extract it and pass its directory")
         match detect_text_format(head, path):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from udfs.errors import UsageError
 from udfs.records.columns import normalize_column_name
@@ -17,6 +17,15 @@ DATA_CELL = re.compile(r"\A[\d.,:/ -]+\Z|[.!?]\Z|(?: \S+){4}")  # a number, a da
 PROSE = re.compile(r"\b(?:I|[Mm]y) |\w \w++[.!]\Z|(?: \S+){6}")
 
 type Row = Sequence[Any]
+
+
+class Table(NamedTuple):
+    """A header and the numbered rows under it."""
+
+    header: Row
+    rows: Iterator[tuple[int, Row]]
+    sheet_name: str = ""
+    is_hidden: bool = False
 
 
 def format_cells(row: Row) -> list[str]:
@@ -46,10 +55,35 @@ def is_better_header(row: Row, header: Row, known_names: Collection[str]) -> boo
     return not is_established and not any(map(DATA_CELL.search, format_cells(row)))
 
 
+def is_data_row(index: int, rows: Sequence[Row], known_names: Collection[str]) -> bool:
+    """Return whether the known names in `rows[index]` are values: of a column such as "type", or of a codebook."""
+
+    def get_names(row: Row) -> list[str]:
+        return [normalize_column_name(cell[:200]) for cell in format_cells(row)[: get_width(row)]]
+
+    names = get_names(rows[index])
+    rows_above, rows_below = (
+        [other for other in map(get_names, part) if len(other) == len(names) and other != names]
+        for part in (rows[:index], rows[index + 1 :])
+    )
+
+    def is_value(column: int) -> bool:
+        above, below = (
+            [row[column] for row in part if row[column] in known_names] for part in (rows_above, rows_below)
+        )
+        return names[column] in above + below or (bool(below) and len(above + below) > 1)
+
+    columns = [column for column, name in enumerate(names) if name in known_names]
+    return 0 < len(columns) < len(names) and all(map(is_value, columns))
+
+
 def find_header_index(rows: Sequence[Row], known_names: Collection[str]) -> int:
     header_index = 0
     for index, row in enumerate(rows):
-        if is_better_header(row, rows[header_index], known_names):
+        header = rows[header_index]
+        if is_better_header(row, header, known_names) and (
+            get_width(row) > get_width(header) or not is_data_row(index, rows, known_names)
+        ):
             header_index = index
     return header_index
 

@@ -4,8 +4,9 @@ import glob
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from udfs.errors import UsageError
 
@@ -20,6 +21,8 @@ CONVOKIT_UTTERANCE_FILES = ("utterances.jsonl", "utterances.json")
 CONVOKIT_METADATA_FILES = ("conversations.json", "corpus.json", "index.json", "speakers.json", "users.json")
 
 logger = logging.getLogger(__name__)
+
+type PathPredicate = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -36,33 +39,34 @@ def is_remote(path: str) -> bool:
 
 
 def describe_local_file(path: str) -> InputFile:
+    if not os.path.isfile(path):
+        raise UsageError(f"input {path} is not a regular file; it may be a broken link, or a pipe to save first")
     status = os.stat(path)
     return InputFile(os.path.abspath(path), status.st_size, status.st_mtime)
 
 
-def is_inside(path: str, directory: str | None) -> bool:
-    if directory is None:
-        return False
-    if not is_remote(path) and not is_remote(directory):
-        path, directory = os.path.realpath(path), os.path.realpath(directory)
-    return path.startswith(os.path.join(directory, ""))
+def resolve_links(path: str) -> str:
+    return path if is_remote(path) else os.path.realpath(path)
 
 
-def select_data_files(directory: str, files: list[InputFile], excluded_directory: str | None) -> list[InputFile]:
-    """Return those of a directory's `files` that hold posts, and log the names of the others."""
-    paths = {file.path for file in files}
+def is_inside(path: str, directory: str) -> bool:
+    return resolve_links(path).startswith(os.path.join(resolve_links(directory), ""))
+
+
+def select_data_paths(directory: str, paths: set[str], is_excluded: PathPredicate) -> list[str]:
+    """Return those of a directory's `paths` that hold posts, and log the names of the others."""
     selected, skipped_names = [], []
-    for file in files:
-        parent, name = os.path.split(file.path)
-        parts = file.path.removeprefix(directory).replace(os.sep, "/").split("/")
+    for path in sorted(paths):
+        parent, name = os.path.split(path)
+        parts = path.removeprefix(directory).replace(os.sep, "/").split("/")
         is_metadata = name in CONVOKIT_METADATA_FILES and any(
             os.path.join(parent, utterance_name) in paths for utterance_name in CONVOKIT_UTTERANCE_FILES
         )
         is_ignored = is_metadata or any(part.startswith(IGNORED_PREFIXES) for part in parts)
-        if is_ignored or is_inside(file.path, excluded_directory):
+        if is_ignored or is_excluded(path):
             continue
         if DATA_FILE_NAME.search(name):
-            selected.append(file)
+            selected.append(path)
         else:
             skipped_names.append(name)
     if skipped_names:
@@ -71,19 +75,38 @@ def select_data_files(directory: str, files: list[InputFile], excluded_directory
     return selected
 
 
-def match_local_files(pattern: str, excluded_directory: str | None) -> list[InputFile]:
+def walk_directory(directory: str, visited_directories: set[str]) -> Iterator[str]:
+    """Yield the files below `directory`. Unlike glob, raise for an unreadable directory and follow no link twice."""
+    if (real_path := os.path.realpath(directory)) in visited_directories:
+        return
+    visited_directories.add(real_path)
+    for name in sorted(os.listdir(directory)):
+        if not name.startswith(IGNORED_PREFIXES):
+            path = os.path.join(directory, name)
+            yield from walk_directory(path, visited_directories) if os.path.isdir(path) else [path]
+
+
+def expand_pattern(pattern: str) -> list[str]:
+    """Return the paths that `pattern` matches. Its longest existing prefix is literal, as in "data [2024]/*.csv"."""
+    path = Path(pattern)
+    if os.path.exists(pattern):
+        return [pattern]
+    root = next((parent for parent in path.parents if parent.is_dir()), None)
+    if root is None or not pattern:
+        return []
+    return [str(root / name) for name in glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)]
+
+
+def match_local_files(pattern: str, is_excluded: PathPredicate) -> list[InputFile]:
     pattern = os.path.expanduser(pattern)
-    files = []
-    for path in [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True):
+    paths = []
+    for path in expand_pattern(pattern):
         if os.path.isdir(path):
-            members = glob.glob(os.path.join(glob.escape(path), "**"), recursive=True)
-            member_files = [describe_local_file(member) for member in members if not os.path.isdir(member)]
-            files += select_data_files(os.path.abspath(path), member_files, excluded_directory)
-        elif not os.path.isfile(path):
-            raise UsageError(f"input {path} is not a regular file; save a pipe's content to a file first")
-        elif path == pattern or not (is_inside(path, excluded_directory) or os.path.basename(path).startswith("~$")):
-            files.append(describe_local_file(path))
-    return files
+            directory = os.path.abspath(path)
+            paths += select_data_paths(directory, set(walk_directory(directory, set())), is_excluded)
+        elif path == pattern or not (is_excluded(path) or os.path.basename(path).startswith("~$")):
+            paths.append(path)
+    return list(map(describe_local_file, paths))
 
 
 def list_remote_files(pattern: str) -> list[InputFile]:
@@ -101,26 +124,26 @@ def list_remote_files(pattern: str) -> list[InputFile]:
     ]
 
 
-def match_remote_files(pattern: str, excluded_directory: str | None) -> list[InputFile]:
+def match_remote_files(pattern: str, is_excluded: PathPredicate) -> list[InputFile]:
     if not pattern.endswith("/") and (files := list_remote_files(pattern)):
-        return [file for file in files if file.path == pattern or not is_inside(file.path, excluded_directory)]
+        return [file for file in files if file.path == pattern or not is_excluded(file.path)]
     directory = pattern.rstrip("/")
-    return select_data_files(directory, list_remote_files(f"{directory}/**"), excluded_directory)
+    files_by_path = {file.path: file for file in list_remote_files(f"{directory}/**")}
+    return [files_by_path[path] for path in select_data_paths(directory, set(files_by_path), is_excluded)]
 
 
 def resolve_input_files(
-    patterns: Iterable[str | os.PathLike[str]], excluded_directory: str | os.PathLike[str] | None = None
+    patterns: Iterable[str | os.PathLike[str]], is_excluded: PathPredicate = lambda _: False
 ) -> list[InputFile]:
     """Return the files that `patterns` name, each once, in the order of the patterns and then by path.
 
-    Globs and directories do not match files in `excluded_directory`. Every pattern must match a file.
+    Globs and directories do not match a path for which `is_excluded` is true. Every pattern must match a file.
     """
-    excluded_path = os.fspath(excluded_directory) if excluded_directory else None
     files: dict[str, InputFile] = {}
     for pattern in map(str, patterns):
-        matches = (match_remote_files if is_remote(pattern) else match_local_files)(pattern, excluded_path)
+        matches = (match_remote_files if is_remote(pattern) else match_local_files)(pattern, is_excluded)
         if not matches:
             raise UsageError(f"no input file matches {pattern}")
         for file in sorted(matches, key=lambda match: match.path):
-            files.setdefault(file.path if is_remote(file.path) else os.path.realpath(file.path), file)
+            files.setdefault(resolve_links(file.path), file)
     return list(files.values())

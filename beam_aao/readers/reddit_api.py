@@ -1,6 +1,5 @@
 """Download of Reddit threads through PRAW, one JSON Lines file a thread."""
 
-import hashlib
 import json
 import os
 import sys
@@ -14,6 +13,7 @@ from typing import Any
 import praw
 from prawcore import exceptions
 
+from beam_aao.readers.author_key import hash_author_key
 from udfs.errors import UsageError
 from udfs.records.cleaning import remove_invalid_characters
 from udfs.records.fields import COMMUNITY_PREFIX
@@ -112,7 +112,7 @@ def prepare_directory(output_directory: Path, author_key: bytes) -> None:
     """Create the directory, or check that an earlier run with the same key wrote it."""
     output_directory.mkdir(parents=True, exist_ok=True)
     path = output_directory / KEY_HASH_FILE_NAME
-    key_hash = hashlib.sha256(author_key).hexdigest()[:16]
+    key_hash = hash_author_key(author_key)
     if not path.exists():
         if any(output_directory.iterdir()):
             raise UsageError(f"--output={output_directory} is not empty and was not written by collect")

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from compression import zstd
 from compression._common._streams import DecompressReader
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from beam_aao.readers.paths import is_remote
@@ -75,6 +75,15 @@ def get_codec_name(encoding: str) -> str:
     """Return the codec for `encoding`; that for UTF-8 drops a byte-order mark."""
     name = codecs.lookup(encoding).name
     return "utf-8-sig" if name == "utf-8" else name
+
+
+def check_encoding_flag(head: bytes, encoding: str, path: str) -> None:
+    """Refuse a UTF-8 file under another --encoding. Single-byte codecs accept it, and garble its names and text."""
+    if get_codec_name(encoding) == "utf-8-sig" or head.isascii() or b"\0" in head:
+        return
+    with suppress(UnicodeDecodeError):
+        if not codecs.getincrementaldecoder("utf-8")().decode(head).isascii():
+            raise UsageError(f"{path}: the file is in UTF-8, not in --encoding={encoding}; save all inputs as UTF-8")
 
 
 def open_text(stream: IO[bytes], encoding: str) -> IO[str]:

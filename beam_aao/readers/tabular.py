@@ -1,11 +1,13 @@
 """Rows of tables with a header: CSV, TSV and workbooks."""
 
+import functools
+import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import IO, Any
 
 from beam_aao.readers.delimited import read_delimited_table
-from beam_aao.readers.headers import Row, convert_rows, describe_columns, format_cells
+from beam_aao.readers.headers import Table, convert_rows, describe_columns, format_cells
 from beam_aao.readers.streams import open_input, open_text, peek_bytes
 from udfs.errors import UsageError
 from udfs.records.columns import normalize_column_name
@@ -15,15 +17,18 @@ from udfs.records.limits import RecordError
 WORKBOOK_MAGIC_NUMBERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_tables(
-    stream: IO[bytes], known_names: Collection[str], encoding: str, path: str
-) -> Iterator[tuple[Row, Iterator[tuple[int, Row]]]]:
+def read_tables(stream: IO[bytes], known_names: Collection[str], encoding: str, path: str) -> Iterator[Table]:
     if peek_bytes(stream, 4).startswith(WORKBOOK_MAGIC_NUMBERS):
         from beam_aao.readers.workbooks import read_sheets
 
         yield from read_sheets(stream, known_names, path)
     else:
-        yield read_delimited_table(open_text(stream, encoding), known_names, path)
+        yield Table(*read_delimited_table(open_text(stream, encoding), known_names, path))
+
+
+@functools.cache  # a file is read several times
+def log_skipped_sheet(path: str, sheet_name: str, reason: str) -> None:
+    logging.getLogger(__name__).warning("%s: skipped the sheet %r: %s", path, sheet_name, reason)
 
 
 def read_table_records(
@@ -32,22 +37,30 @@ def read_table_records(
     find_header_fault: Callable[[list[str]], str | None],
     encoding: str,
     path: str,
+    has_text_column: Callable[[list[str]], bool] = lambda _: False,
 ) -> Iterator[tuple[list[str], int, dict[str, Any] | RecordError]]:
-    """Yield the header, line number and record of each row of the sheets whose header `find_header_fault` accepts."""
-    faults = []
+    """Yield the header, line number and record of each row of the sheets whose header `find_header_fault` accepts.
+
+    A sheet that is hidden, or whose header has no column of text at all, is skipped and logged if another is read.
+    """
+    faults = {}
     has_table = False
-    for header, rows in read_tables(stream, known_names, encoding, path):
+    for header, rows, sheet_name, is_hidden in read_tables(stream, known_names, encoding, path):
         names = format_cells(header)
         if not any(names):
             continue
-        if fault := find_header_fault(names):
-            faults.append(f"{fault}; {describe_columns(names)}")
+        if fault := "the sheet is hidden" if is_hidden else find_header_fault(names):
+            faults[sheet_name] = f"{fault}; {describe_columns(names)}"
+            if not is_hidden and has_text_column(names):
+                raise UsageError(f"{path}: {f'sheet {sheet_name!r}: ' if sheet_name else ''}{faults[sheet_name]}")
             continue
         has_table = True
         for line_number, record in convert_rows(header, rows, known_names, path):
             yield names, line_number, record
     if not has_table:
-        raise UsageError(f"{path}: {faults[0] if faults else 'the file is empty'}")
+        raise UsageError(f"{path}: {next(iter(faults.values()), 'the file is empty')}")
+    for sheet_name, fault in faults.items():
+        log_skipped_sheet(path, sheet_name, fault)
 
 
 def read_numbered_rows(

@@ -7,7 +7,7 @@ from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from beam_aao.readers.headers import MAX_HEADER_INDEX, Row, find_header_index
+from beam_aao.readers.headers import MAX_HEADER_INDEX, Row, Table, find_header_index
 from udfs.errors import UsageError
 
 MAX_WORKBOOK_SIZE = 256 * 2**20
@@ -28,17 +28,15 @@ def normalize_line_ends(row: Row) -> Row:
     return [cell.replace("\r\n", "\n") if isinstance(cell, str) else cell for cell in row]
 
 
-def read_sheets(
-    stream: IO[bytes], known_names: Collection[str], path: str
-) -> Iterator[tuple[Row, Iterator[tuple[int, Row]]]]:
-    """Yield the header and the numbered rows of each visible sheet that has cells."""
+def read_sheets(stream: IO[bytes], known_names: Collection[str], path: str) -> Iterator[Table]:
+    """Yield each sheet that has cells."""
     try:
         if stream.read(2) == b"PK":
             check_zip_archive(stream, path)
         stream.seek(0)
         workbook = CalamineWorkbook.from_filelike(stream)
         for metadata in workbook.sheets_metadata:
-            if metadata.typ != SheetTypeEnum.WorkSheet or metadata.visible != SheetVisibleEnum.Visible:
+            if metadata.typ != SheetTypeEnum.WorkSheet:
                 continue
             sheet = workbook.get_sheet_by_name(metadata.name, load_merged_cells=False)
             if sheet.start is None:
@@ -46,6 +44,7 @@ def read_sheets(
             rows = map(normalize_line_ends, sheet.iter_rows())
             head_rows = list(islice(rows, MAX_HEADER_INDEX))
             index = find_header_index(head_rows, known_names)
-            yield head_rows[index], enumerate(chain(head_rows[index + 1 :], rows), index + 2)
+            numbered_rows = enumerate(chain(head_rows[index + 1 :], rows), index + 2)
+            yield Table(head_rows[index], numbered_rows, metadata.name, metadata.visible != SheetVisibleEnum.Visible)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UsageError(f"{path}: the workbook is damaged or encrypted ({error})") from None

@@ -71,7 +71,9 @@ def run_pipeline(pipeline: beam.Pipeline, runner: RunnerOptions, directory: RunD
         result.wait_until_finish()
 
 
-def launch_run(settings: RunSettings, runner: RunnerOptions, add_steps: AddSteps, overwrite: bool) -> str:
+def launch_run(
+    settings: RunSettings, runner: RunnerOptions, add_steps: AddSteps, overwrite: bool, is_stage_only: bool
+) -> str:
     """Start or resume the run whose steps `add_steps` defines, and return a summary of the result."""
     directory = RunDirectory(settings.output_directory, settings.fingerprint)
     with tempfile.TemporaryDirectory(prefix="beam-aao-") as temporary_directory:
@@ -93,4 +95,6 @@ def launch_run(settings: RunSettings, runner: RunnerOptions, add_steps: AddSteps
         return format_summary(directory.path)
     if "--no_wait_until_finish" in runner.flag_names and not runner.is_local:
         return f"Submitted. The run is finished when {directory.path}/{MANIFEST_NAME} exists."
+    if not is_stage_only:  # a runner can return normally from a job that was cancelled
+        raise UsageError(f"the job ended without writing {directory.path}/{MANIFEST_NAME}; the same command resumes it")
     return f"The input is staged in {directory.path}. The same command without --stage_only continues the run."

@@ -23,7 +23,7 @@ from apache_beam.runners.portability.fn_api_runner import fn_runner
 from apache_beam.runners.portability.local_job_service import SubprocessSdkWorker
 from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
-from beam_aao.runs.resources import count_default_workers
+from beam_aao.runs.resources import CLOUD_FILESYSTEM_MODULE, count_default_workers
 from udfs.errors import UsageError
 
 # The encoder releases the GIL, so a few threads keep as many cores busy, with one model and no start-up cost.
@@ -52,7 +52,8 @@ def create_local_runner(options: PipelineOptions, input_size: int, flag_names: s
     direct_options.direct_running_mode = "in_memory"  # threads without gRPC; it also leaves the environment as given
     if not uses_processes:
         return fn_runner.FnApiRunner()
-    program = f"import sys; sys.path[:] = {sys.path!r}; import {WORKER_MODULE} as w; w.run_worker({os.getpid()})"
+    call = f"run_worker({os.getpid()}, is_local={CLOUD_FILESYSTEM_MODULE not in sys.modules})"
+    program = f"import sys; sys.path[:] = {sys.path!r}; import {WORKER_MODULE} as worker; worker.{call}"
     command = shlex.join(["exec", sys.executable, "-c", program])
     return fn_runner.FnApiRunner(default_environment=SubprocessSDKEnvironment.from_command_string(command))
 

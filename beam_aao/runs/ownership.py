@@ -8,6 +8,7 @@ from typing import Any
 
 import filelock
 
+from beam_aao.readers.paths import resolve_links
 from beam_aao.runs import storage
 from beam_aao.runs.directory import SHARD_PATTERN, RunDirectory
 from beam_aao.runs.manifest import MANIFEST_NAME, STAGING_NAME, read_manifest
@@ -47,10 +48,18 @@ def lock_directory(path: str) -> Iterator[None]:
         lock.release()
 
 
+def is_run_file(output_directory: str, path: str) -> bool:
+    """Return whether a run writes `path`. Any other file in `output_directory` may be one of its inputs."""
+    name = resolve_links(path).removeprefix(f"{output_directory}/")
+    is_shard = name.partition("/")[0] in TABLES and bool(SHARD_PATTERN.fullmatch(name))
+    return is_shard or name in (MANIFEST_NAME, REPORT_NAME) or name.startswith(f"{STAGING_NAME}/")
+
+
 def check_foreign_files(directory: RunDirectory, settings: RunSettings, overwrite: bool) -> None:
     """Refuse a directory in which the run would replace, or mix its shards with, files that it did not write."""
+    written_paths = tuple(resolve_links(f"{directory.path}/{name}") + "/" for name in (*TABLES, STAGING_NAME))
     for input_file in settings.input_files:
-        if input_file.path.startswith(tuple(f"{directory.path}/{name}/" for name in (*TABLES, STAGING_NAME))):
+        if resolve_links(input_file.path).startswith(written_paths) or is_run_file(directory.path, input_file.path):
             raise UsageError(f"--input {input_file.path} is in a directory that the run writes; change --output")
     for name in storage.list_files(directory.staging_path):
         if not name.startswith((".", DESCRIPTION_NAME, *(f"{child}/" for child in STAGING_SUBDIRECTORIES))):

@@ -1,11 +1,14 @@
 """The checks before launch, which turn the flags of `full` into a run's settings."""
 
 import argparse
+from functools import partial
 
 from beam_aao.models.loading import read_model_config, resolve_device
-from beam_aao.readers.author_key import load_author_key
+from beam_aao.readers.author_key import hash_author_key, load_author_key, resolve_key_path
 from beam_aao.readers.inputs import InputFile, check_input_file, resolve_input_files
+from beam_aao.readers.paths import is_inside
 from beam_aao.runs import storage
+from beam_aao.runs.ownership import is_run_file
 from beam_aao.runs.runner_options import DRY_RUN_BUCKET, RunnerOptions
 from beam_aao.runs.settings import SAMPLE_NAME, SAMPLE_PATH, AnalysisSettings, RunSettings
 from beam_aao.vocabulary.loading import read_vocabulary_config
@@ -14,13 +17,14 @@ from udfs.graphs.options import GraphOptions
 from udfs.records.options import ReadOptions
 
 DEFAULT_OUTPUT = "aao-output"
+DRY_RUN_KEY_PATH = f"{DRY_RUN_BUCKET}/author.key"
 DATAFLOW_ACCELERATOR = "type:nvidia-l4;count:1;install-nvidia-driver"
 CHECKED_FILE_COUNT = 10  # the workers check every file; this catches a wrong flag before --overwrite deletes a run
 
 
-def check_remote_paths(flags: argparse.Namespace, output: str) -> None:
+def check_remote_paths(flags: argparse.Namespace, output: str, author_key_path: str) -> None:
     paths = {"--input": flags.input or [], "--output": [output]}
-    paths |= {"--model": [flags.model], "--vocabulary": [flags.vocabulary]}
+    paths |= {"--model": [flags.model], "--vocabulary": [flags.vocabulary], "--author_key_file": [author_key_path]}
     for flag, values in paths.items():
         for path in values:
             if path is not None and not storage.is_cloud_path(path):
@@ -37,7 +41,7 @@ def list_input_files(
         return [InputFile(SAMPLE_NAME, SAMPLE_PATH.stat().st_size, 0.0)]
     if runner.is_dry_run:  # a dry run contacts no service
         return [InputFile(pattern, 0, 0.0) for pattern in patterns]
-    input_files = resolve_input_files(patterns, excluded_directory=output_directory)
+    input_files = resolve_input_files(patterns, is_excluded=partial(is_run_file, output_directory))
     for input_file in input_files[:CHECKED_FILE_COUNT]:
         check_input_file(input_file.path, read_options)
     return input_files
@@ -61,9 +65,12 @@ def build_run_settings(flags: argparse.Namespace, read_options: ReadOptions, run
     output = flags.output
     if output is None:
         output = f"{DRY_RUN_BUCKET}/output" if runner.is_dry_run else DEFAULT_OUTPUT
+    author_key_path = resolve_key_path(flags.author_key_file or (DRY_RUN_KEY_PATH if runner.is_dry_run else None))
     if runner.has_remote_workers and not flags.shared_filesystem:
-        check_remote_paths(flags, output)
+        check_remote_paths(flags, output, author_key_path)
     output_directory = storage.normalize_path(output)
+    if is_inside(author_key_path, output_directory):
+        raise UsageError(f"--author_key_file {author_key_path} must be outside --output {output_directory}")
     input_files = list_input_files(flags.input, output_directory, read_options, runner)
     device, accelerator = choose_device(flags, runner)
     model_directory, vocabulary_directory = (
@@ -87,7 +94,8 @@ def build_run_settings(flags: argparse.Namespace, read_options: ReadOptions, run
         input_files=tuple(input_files),
         read_options=read_options,
         max_posts=flags.max_posts,
-        author_key=load_author_key(flags.author_key_file),
+        author_key_path=author_key_path,
+        author_key_hash="" if runner.is_dry_run else hash_author_key(load_author_key(author_key_path)),
         analysis=analysis,
         model_config=model_config,
         vocabulary_config=vocabulary_config,

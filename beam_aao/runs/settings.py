@@ -41,7 +41,8 @@ class RunSettings:
     input_files: tuple[InputFile, ...]
     read_options: ReadOptions
     max_posts: int | None
-    author_key: bytes = field(repr=False)
+    author_key_path: str  # workers read the key themselves, because these settings are part of the job graph
+    author_key_hash: str
     analysis: AnalysisSettings
     model_config: dict[str, Any]
     vocabulary_config: dict[str, Any]
@@ -64,7 +65,7 @@ class RunSettings:
             "options": options,
             "model": {key: self.model_config.get(key) for key in ("format_version", "model_hash", "metrics")},
             "vocabulary": {key: self.vocabulary_config.get(key) for key in ("format_version", "vocabulary_hash")},
-            "author_key_hash": hashlib.sha256(self.author_key).hexdigest()[:16],
+            "author_key_hash": self.author_key_hash,
         }
         return dict(json.loads(json.dumps(description)))  # as it is read back: tuples become lists
 

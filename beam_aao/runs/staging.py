@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from beam_aao.readers.author_key import load_author_key
 from beam_aao.readers.inputs import InputFile, read_posts
 from beam_aao.runs.buckets import BucketWriter
 from beam_aao.runs.directory import RunDirectory, format_task_name
@@ -83,6 +84,7 @@ class Stager:
 
     def __init__(self, task: ReadTask, settings: RunSettings, directory: RunDirectory) -> None:
         self.task, self.settings, self.directory = task, settings, directory
+        self.author_key = load_author_key(settings.author_key_path, settings.author_key_hash)
         self.receipt = Receipt()
         self.post_writer = BucketWriter(directory.rows_path, BUCKET_COUNT)
         self.buffer_size = MIN_BUFFER_SIZE
@@ -103,7 +105,7 @@ class Stager:
 
     def read_file(self, path: str) -> Iterator[ReadResult]:
         local_path = str(SAMPLE_PATH) if path == SAMPLE_NAME else path
-        results = read_posts(local_path, self.settings.read_options, self.settings.author_key)
+        results = read_posts(local_path, self.settings.read_options, self.author_key)
         return results if self.settings.max_posts is None else itertools.takewhile(self.is_within_limit, results)
 
     def is_within_limit(self, result: ReadResult) -> bool:

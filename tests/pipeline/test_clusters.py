@@ -5,10 +5,13 @@ import socket
 import zipfile
 
 import pytest
+from apache_beam.internal import pickler
+from apache_beam.internal.cloudpickle import cloudpickle
 from apache_beam.runners.dataflow.dataflow_runner import DataflowRunner
 from gcp_storage_emulator.server import create_server
 
 from beam_aao.models.loading import DEFAULT_MODEL_DIRECTORY
+from beam_aao.readers.author_key import load_author_key
 from beam_aao.runs import storage
 from beam_aao.runs.directory import RunDirectory
 from beam_aao.runs.manifest import read_manifest
@@ -28,6 +31,7 @@ DATAFLOW_FLAGS = [
     "--temp_location=gs://bucket/temp",
     "--input=gs://bucket/RC_*.zst",
     "--output=gs://bucket/run",
+    "--author_key_file=gs://bucket/author.key",
 ]
 ACCELERATOR_URN = "beam:resources:accelerator:v1"
 
@@ -90,6 +94,21 @@ def test_only_inference_steps_request_a_gpu(build_dataflow_job):
     assert re.search(r"^Requires-Dist: torch[^;\n]*$", metadata, re.MULTILINE)
 
 
+def test_job_graph_does_not_contain_the_author_key(build_dataflow_job, tmp_path, monkeypatch):
+    key_path = tmp_path / "author.key"
+    key = load_author_key(key_path)
+    payloads, dumps = [], pickler.dumps
+
+    def record_payload(value, *arguments, **keywords):
+        payloads.append(cloudpickle.dumps(value))
+        return dumps(value, *arguments, **keywords)
+
+    monkeypatch.setattr(pickler, "dumps", record_payload)
+    build_dataflow_job(f"--author_key_file={key_path}", "--shared_filesystem")
+    assert any(bytes(key_path) in payload for payload in payloads)
+    assert not any(key in payload for payload in payloads)
+
+
 def test_dry_run_needs_no_other_flag(build_dataflow_job, capsys):
     full.main(DATAFLOW_FLAGS[:3])
     assert "Built a Dataflow job graph" in capsys.readouterr().out
@@ -103,8 +122,8 @@ def test_container_image_replaces_the_wheel(build_dataflow_job):
     ("flags", "message"),
     [
         *(
-            ([*DATAFLOW_FLAGS, f"--{name}=local"], f"--{name} local is a local path")
-            for name in ("input", "output", "model", "vocabulary")
+            ([*DATAFLOW_FLAGS, f"--{name}=local"], rf"--{name} \S*local is a local path")
+            for name in ("input", "output", "model", "vocabulary", "author_key_file")
         ),
         (["--runner=FlinkRunner", "--flink_master=127.0.0.1:1"], "--output aao-output is a local path"),
         (["--runner=FlinkRunner", "--environment_type=DOCKER"], "--output aao-output is a local path"),
@@ -140,7 +159,7 @@ def test_cloud_storage_run_resumes(bucket, input_path, reference_directory, outp
     copy_directory(DEFAULT_MODEL_DIRECTORY, f"{bucket}/model")
     copy_directory(prepare_default_index(), f"{bucket}/vocabulary")
     arguments = [f"{bucket}/input/*.jsonl", f"{bucket}/run/", f"--model={bucket}/model", "--direct_num_workers=1"]
-    arguments.append(f"--vocabulary={bucket}/vocabulary")
+    arguments += [f"--vocabulary={bucket}/vocabulary", f"--author_key_file={bucket}/author.key"]
     write_receipt = RunDirectory.write_receipt
 
     def fail_third_partition(directory, *receipt_arguments):

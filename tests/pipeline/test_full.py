@@ -173,6 +173,14 @@ def test_invalid_flag_is_refused_before_any_work(output_directory, flags, messag
     assert not output_directory.exists()
 
 
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [([], True), (["--runner", "DataflowRunner"], False), (["--input=gs://bucket/a"], False)],
+)
+def test_cloud_modules_are_omitted_only_from_local_runs(arguments, expected):
+    assert full.is_local_run(arguments) == expected
+
+
 def test_cuda_without_gpu_is_refused(output_directory, monkeypatch):
     monkeypatch.setattr("beam_aao.models.loading.is_cuda_available", lambda: False)
     with pytest.raises(UsageError, match="no usable GPU"):
@@ -183,6 +191,10 @@ def test_cuda_without_gpu_is_refused(output_directory, monkeypatch):
     ("program", "unused_modules"),
     [
         ("from pipelines import full; full.create_parser().format_help()", ["apache_beam", "numpy"]),
+        (
+            "from beam_aao.runs.resources import *\nwith configure_imports(True): import pyarrow\npyarrow.array([1])",
+            ["pandas", "google.cloud.storage", "google.cloud.bigquery"],
+        ),
         ("import beam_aao.runs.manifest", ["apache_beam"]),
         ("from beam_aao import BuildNarrativeGraphs", ["torch", "scipy.optimize"]),
     ],

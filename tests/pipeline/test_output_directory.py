@@ -154,6 +154,38 @@ def test_overwrite_never_deletes_the_input(finished_directory):
         run_full(min((finished_directory / "posts").iterdir()), finished_directory, "--overwrite")
 
 
+def test_overwrite_never_deletes_an_input_that_a_directory_or_link_names(finished_directory, tmp_path):
+    own_path = shutil.copy(min((finished_directory / "posts").iterdir()), finished_directory / "posts" / "own.parquet")
+    (tmp_path / "link").symlink_to(finished_directory)
+    for input_path in (finished_directory, tmp_path / "link" / "posts" / "own.parquet"):
+        with pytest.raises(UsageError, match=r"own\.parquet is in a directory that the run writes"):
+            run_full(input_path, finished_directory, "--overwrite")
+    assert own_path.exists()
+
+
+def test_inputs_inside_the_output_directory_are_read(tmp_path, capsys):
+    output_directory = tmp_path / "study [2024]"
+    output_directory.mkdir()
+    first, second = build_records(2)
+    write_records(tmp_path / "a.jsonl", [first])
+    write_records(output_directory / "b.jsonl", [second])
+    assert run_full(tmp_path, output_directory)["counts"]["post_count"] == 2
+    run_full(tmp_path, output_directory)
+    assert "has already finished" in capsys.readouterr().out
+
+
+def test_author_key_inside_the_output_directory_is_refused(input_path, output_directory):
+    with pytest.raises(UsageError, match="must be outside --output"):
+        run_full(input_path, output_directory, f"--author_key_file={output_directory}/author.key")
+    assert not output_directory.exists()
+
+
+def test_cancelled_job_is_a_failure(input_path, output_directory, monkeypatch):
+    monkeypatch.setattr("beam_aao.runs.launch.run_pipeline", lambda *arguments: None)
+    with pytest.raises(UsageError, match="the job ended without writing"):
+        run_full(input_path, output_directory)
+
+
 def test_second_run_on_a_directory_is_refused(input_path, output_directory):
     with lock_directory(str(output_directory)), pytest.raises(UsageError, match="another run is writing"):
         run_full(input_path, output_directory, "--overwrite")

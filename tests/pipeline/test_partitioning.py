@@ -70,6 +70,17 @@ def test_partition_count(staged_size, expected_count):
     assert count_partitions(staged_size, POST_PARTITION_SCALE, BUCKET_COUNT) == expected_count
 
 
+def test_one_large_thread_is_spread_over_all_partitions(tmp_path):
+    writer = BucketWriter(str(tmp_path), BUCKET_COUNT)
+    for index in range(100_000):
+        post = Post(f"t1_{index:x}", "Same here.", "t3_a")
+        writer.add_row(post.post_id, encode_post(ParsedPost(post, "thread.jsonl", index, None), 0))
+    writer.flush()
+    sizes = [partition.size for partition in split_files("posts", writer.files, POST_PARTITION_SCALE, BUCKET_COUNT)]
+    assert len(sizes) == 128
+    assert max(sizes) < 1.3 * min(sizes)
+
+
 def test_small_files_share_read_tasks():
     files = [InputFile(str(index), size, 0.0) for index, size in enumerate([10, 10, 5 << 20, 10, 10, 5 << 20])]
     assert [task.file_indices for task in plan_read_tasks(files, None)] == [[0, 1], [2], [3, 4], [5]]

@@ -152,6 +152,9 @@ def create_zip_archive():
         ("a.csv", b"Export\nid,flair\n1,a\n", "--text_column; the columns are 'id', 'flair'"),
         ("a.csv", b"id,title,subreddit,description\n1,a,b,c\n", "no text column"),
         ("a.csv", b"answer,type\nIt helped.,comment\nb,c\n", "the columns are 'answer', 'type'"),
+        ("a.csv", b"answer,type\nNo,post\nYes,comment\nOk,comment\n", "the columns are 'answer', 'type'"),
+        ("a.csv", b"id,selftext,comment_body\n1,a,b\n", "a comment in 'comment_body' and a submission in"),
+        ("a.xlsx", format_workbook([["text"], ["a"]], [["post", "comment"], ["b", "c"]]), "'Sheet2': several columns"),
         ("a.csv", b"post,comment\na,b\n", "several columns"),
         ("a.csv", b"text,text\na,b\n", "2 columns named 'text'"),
         ("a.csv", b"writer_one,I am ill\n", "sentences, not column names$"),
@@ -175,6 +178,53 @@ def test_unreadable_file_is_named_with_the_cause(read_file, name, content, messa
 def test_explicit_encoding(parse_posts, name, encoding):
     content = WRITERS[name](RECORDS).decode("utf-8-sig").encode(encoding)
     assert get_pairs(parse_posts(content, name, encoding=encoding)) == EXPECTED
+
+
+@pytest.mark.parametrize("content", ["\ufeffid,text\n1,a\n", "text\ncafé\n"])
+def test_utf_8_file_is_not_garbled_by_another_encoding(read_file, content):
+    with pytest.raises(UsageError, match="is in UTF-8, not in --encoding=cp1252"):
+        read_file(content, "a.csv", encoding="cp1252")
+
+
+def test_codebook_sheet_is_skipped_and_named(parse_posts, caplog):
+    codebook = [["column", "meaning"], ["text", "Whole post"], ["date", "Day written"], ["id", "Key"]]
+    assert get_pairs(parse_posts(format_workbook([["id", "text"], ["1", "a"]], codebook), "a.xlsx")) == [("1", "a")]
+    assert caplog.text.count("skipped the sheet 'Sheet2': no text column") == 1
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ({"message": "ok", "data": [{"text": "a"}, {"text": "b"}]}, ["a", "b"]),
+        ({"text": "a", "posts": [{"text": "b"}], "answers": [{"choice": 1}]}, ["a", "b"]),
+        ({"text": "a", "top_comments": [{"text": "b"}], "hashtags": [{"text": "c"}]}, ["a", "b"]),
+        ({"text": "a", "comments": ["Same here", "b"], "children": ["k7x2"]}, ["a", "Same here", "b"]),
+        ({"text": "a", "replies": {"count": 3}}, ["a"]),
+    ],
+)
+def test_posts_inside_a_post_are_read(read_file, record, expected):
+    assert describe_results(read_file([record])) == expected
+
+
+def test_replies_in_a_parquet_column(parse_posts):
+    table = pa.Table.from_pylist([{"id": "a", "text": "A", "comments": [{"id": "b", "text": "B"}]}])
+    posts = parse_posts(format_parquet(table), "a.parquet")
+    assert [(post.post_id, post.parent_id) for post in posts] == [("a", None), ("b", "a")]
+
+
+def test_missing_cells_in_a_table_of_submissions_and_comments(parse_posts):
+    content = "id,title,selftext,body,parent_id\na,A,B,NA,NA\nb,C,NA,NA,NA\nc,NA,NA,D,t3_a\n"
+    assert get_pairs(parse_posts(content, "a.csv")) == [("t3_a", "A\n\nB"), ("t3_b", "C"), ("t1_c", "D")]
+
+
+def test_text_column_selects_comments_or_submissions(parse_posts):
+    content = "post_id,selftext,comment_id,comment_body\na,A,b,B\n"
+    assert get_pairs(parse_posts(content, "a.csv", text_column="comment_body")) == [("t1_b", "B")]
+    assert get_pairs(parse_posts(content, "a.csv", text_column="selftext", id_column="post_id")) == [("t3_a", "A")]
+
+
+def test_text_in_a_second_column_is_not_an_empty_post(read_file):
+    assert describe_results(read_file("id,text,body\n1,a,\n2,,b\n3,,\n", "a.csv")) == ["a", "ambiguous_text", ""]
 
 
 def test_faulty_lines_do_not_affect_their_neighbours(read_file):
@@ -214,6 +264,8 @@ def test_faulty_lines_do_not_affect_their_neighbours(read_file):
         ('text\nOne, two\n"Three,\nfour"\n"Five" six\n', ["One, two", "Three,\nfour", '"Five" six']),
         ('id\ttext\n1\t"Open\n2\tb\n3\t"Great" drug\n', ['"Open', "b", '"Great" drug']),
         ("score\tid\ttext\n\t1\ta\n", ["a"]),
+        ('id\ttext\n1\t"Open\n2\tb\n3\tI am 70"\n', ['"Open', "b", 'I am 70"']),
+        ("Export,one\ntext,score\nReview,1\n", ["Review"]),
     ],
 )
 def test_irregular_rows(read_file, content, expected):

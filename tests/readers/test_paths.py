@@ -23,7 +23,7 @@ def input_directory(tmp_path):
 
 
 def test_directory_yields_only_data_files(input_directory, caplog):
-    files = resolve_input_files([input_directory], input_directory / "output")
+    files = resolve_input_files([input_directory], lambda path: "/output/" in path)
     assert [file.path for file in files] == [str(input_directory / name) for name in DATA_FILES]
     assert files[0].size == os.path.getsize(files[0].path)
     assert "skipped 1 file(s) without a known extension, such as 'README.md'" in caplog.text
@@ -43,6 +43,39 @@ def test_unusable_patterns(tmp_path):
             resolve_input_files([tmp_path / pattern])
     with pytest.raises(UsageError, match=r"missing\.csv: No such file"):
         next(read_posts(str(tmp_path / "missing.csv"), ReadOptions(), b"key"))
+
+
+def test_existing_directory_in_a_pattern_is_literal(tmp_path):
+    for name in ("data [12]", "data 1"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.csv").write_text("text\na\n")
+    for pattern, expected_name in [("data [12]/*.csv", "data [12]"), ("data [0-9]/*.csv", "data 1")]:
+        assert [file.path for file in resolve_input_files([tmp_path / pattern])] == [
+            f"{tmp_path}/{expected_name}/a.csv"
+        ]
+
+
+def test_directory_with_link_cycles_or_a_pipe(tmp_path):
+    (tmp_path / "a.csv").write_text("text\na\n")
+    for name in ("first", "second"):
+        (tmp_path / name).symlink_to(tmp_path)
+    assert [file.path for file in resolve_input_files([tmp_path])] == [str(tmp_path / "a.csv")]
+    os.mkfifo(tmp_path / "b.csv")
+    with pytest.raises(UsageError, match=r"b\.csv is not a regular file"):
+        resolve_input_files([tmp_path])
+
+
+def test_unreadable_subdirectory_is_an_error(input_directory, monkeypatch):
+    list_directory = os.listdir
+
+    def deny_subdirectory(path):
+        if path.endswith("convokit"):
+            raise PermissionError(path)
+        return list_directory(path)
+
+    monkeypatch.setattr(os, "listdir", deny_subdirectory)
+    with pytest.raises(PermissionError, match="convokit"):
+        resolve_input_files([input_directory])
 
 
 def test_remote_paths_go_through_beam(input_directory, monkeypatch):
@@ -68,7 +101,7 @@ def test_remote_paths_go_through_beam(input_directory, monkeypatch):
             return super().open(self.get_local_path(path), *arguments)
 
     monkeypatch.setattr(FileSystems, "get_filesystem", lambda path: MappedFileSystem(None))
-    files = resolve_input_files(["mapped://bucket/*.csv", "mapped://bucket/"], "mapped://bucket/output")
+    files = resolve_input_files(["mapped://bucket/*.csv", "mapped://bucket/"], lambda path: "/output/" in path)
     assert {file.path for file in files} >= {f"mapped://bucket/{name}" for name in DATA_FILES}
     assert not any("output" in file.path or "README" in file.path for file in files)
     results = read_posts("mapped://bucket/a [1].csv", ReadOptions(), b"key")
@@ -93,3 +126,7 @@ def test_author_key_is_private_and_stable(tmp_path, monkeypatch):
         load_author_key(tmp_path / "short.key")
     with pytest.raises(UsageError, match="cannot use"):
         load_author_key(tmp_path)
+    with pytest.raises(UsageError, match="not the one that the run was launched with"):
+        load_author_key(expected_hash="0")
+    with pytest.raises(UsageError, match="cannot use"):
+        load_author_key(tmp_path / "missing.key", expected_hash="0")

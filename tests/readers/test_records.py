@@ -38,6 +38,10 @@ def parse_flags(*arguments):
         (SUBMISSION | {"selftext": "[removed]"}, ("t3_s1", "t3_s1", None), "Week one"),
         ({"id": "s1", "title": "A", "body": "B", "subreddit": "x"}, ("t3_s1", "t3_s1", None), "A\n\nB"),
         (COMMENT | {"parent_id": 943382}, ("t1_c1", "t3_s1", "t1_k7x2"), "It helped."),
+        (COMMENT | {"parent_id": 943382.0}, ("t1_c1", "t3_s1", "t1_k7x2"), "It helped."),
+        (COMMENT | {"title": "Of the thread"}, ("t1_c1", "t3_s1", None), "It helped."),
+        ({"id": "c1", "title": "A", "comment_body": "B", "subreddit": "x"}, ("t1_c1", "t1_c1", None), "B"),
+        ({"id": "b", "post_title": "A", "comment": "B"}, ("b", "b", None), "B"),
         (COMMENT | {"parent_id": "s1", "title": "Of the thread"}, ("t1_c1", "t3_s1", "t3_s1"), "It helped."),
         (COMMENT | {"id": "t1_c1", "selftext": None}, ("t1_c1", "t3_s1", None), "It helped."),
         ({"id": "c1", "body": "B", "parent_id": "t3_s1", "created_utc": 1e9}, ("t1_c1", "t3_s1", "t3_s1"), "B"),
@@ -118,6 +122,18 @@ def test_rejected_records_hold_no_author_or_contact_details(read_file):
     for record in rejected[:-5] + rejected[-4:]:
         assert not any(name in record.record + record.error_message for name in ("writer_", "other_", "a@"))
     assert "writer_" not in rejected[-5].record
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"text": "a"}\n{"user": {"id": "alice"}, "text": "cut o'),
+        ("a.csv", "id,text,date,author\n1,a,2024-01-01,bob\n2,b,alice\n"),
+    ],
+)
+def test_author_in_an_unexpected_field_is_not_stored(read_file, name, content):
+    rejected = read_file(content, name)[1]
+    assert "alice" not in rejected.record + rejected.error_message
 
 
 def test_record_error_can_cross_processes():

@@ -21,6 +21,7 @@ AUTOMODERATOR_FOOTER = "\n\n*I am a bot, and this action was performed automatic
         ("## Update\nI took ~~20~~ 2 units", "Update\nI took 2 units"),
         ("&gt;!I fainted!&lt; at work ^(sadly)", "I fainted at work sadly"),
         ("About \\~5 days, \\*not\\* more", "About ~5 days, *not* more"),
+        ("Thanks [alice](https://www.reddit.com/user/alice/)!", "Thanks u/someone!"),
         ("![gif](giphy|abc)", ""),
         ("2*500 mg or 3*250 mg, snake_case_name, f**k", "2*500 mg or 3*250 mg, snake_case_name, f**k"),
         ("<p>I took <b>two</b></p><p>pills<br />today</p>", "I took two\npills\ntoday"),

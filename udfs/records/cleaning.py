@@ -18,6 +18,8 @@ MARKDOWN_RULES = tuple(
     (trigger, re.compile(pattern, re.MULTILINE), replacement)
     for trigger, pattern, replacement in (
         ("](", r"!\[(?:gif|img)\]\([^()\s]{1,500}\)", ""),
+        # The label of a link to a profile is its owner's name.
+        ("](", r"\[[^\[\]\n]{1,100}\]\((?:https?://[\w.]{0,4}reddit\.com)?/u(?:ser)?/[\w-]++/?\)", "u/someone"),
         ("](", r"\[([^\[\]\n]{1,1000})\]\((?:https?:|mailto:|www\.|[/#])(?:[^()\[\n]|\([^()\n]{0,200}\))*+\)", r"\1"),
         (">!", r">!((?:[^>!\n]|>(?!!)|!(?!<))++)!<", r"\1"),
         # Text that is struck through has been retracted by its writer.

@@ -35,6 +35,12 @@ REDDIT_COLUMNS = frozenset({"subreddit", "subredditnameprefixed", "linkid", "sel
 REDDIT_TEXT_COLUMNS = frozenset({"body", "commentbody", "commenttext"})
 CONVOKIT_COLUMNS = frozenset({"replyto", "speaker"})
 THREAD_COLUMNS_OF_COMMENTS = ("postid", "submissionid")
+THREAD_TITLE_COLUMNS = ("posttitle", "submissiontitle")
+# The normalised names of fields that hold replies, and of fields that may hold posts or something else.
+REPLY_COLUMN = re.compile(r".*(?:comments|replies)|children")
+PAYLOAD_COLUMNS = frozenset(
+    {"answers", "data", "items", "messages", "posts", "records", "responses", "results", "submissions", "threads"}
+)
 SEPARATORS = re.compile(r"[\W_]+")
 
 type Record = Mapping[str, Any]
@@ -77,6 +83,15 @@ class Layout:
             del matches["id"]
         if is_comment_table and options.thread_id_column is None and "postid" in present:
             matches.setdefault("thread_id", "postid")
+        is_title_implicit = options.title_column is None and "selftext" not in matches
+        if is_comment_table and is_title_implicit and matches.get("title") in THREAD_TITLE_COLUMNS:
+            del matches["title"]
+        self.has_comment_text = (text_name or "").startswith("comment")
+        self.has_status_text = text_name in ("message", "comment") and matches.keys().isdisjoint({"id", "author"})
+        self.reply_columns = [name for key, name in present.items() if REPLY_COLUMN.fullmatch(key)]
+        self.payload_columns = [name for key, name in present.items() if key in PAYLOAD_COLUMNS]
+        other_names = [name for name in get_column_names(options)["text"] if name != text_name and name in present]
+        self.other_text_columns = [present[name] for name in other_names]
         self.columns = {field: present[name] for field, name in matches.items()}
         self.is_reddit = not REDDIT_COLUMNS.isdisjoint(present) and text_name in REDDIT_TEXT_COLUMNS | {None}
         self.has_markdown = self.is_reddit or present.keys() >= CONVOKIT_COLUMNS
@@ -97,11 +112,19 @@ def get_layout(record: Record, options: ReadOptions) -> Layout:
     return create_layout(tuple(record), options)
 
 
+def find_text_names(column_names: list[str], options: ReadOptions) -> set[str]:
+    accepted = get_column_names(options)
+    return set(map(normalize_column_name, column_names)).intersection(accepted["text"] + accepted["selftext"])
+
+
+def has_text_column(column_names: list[str], options: ReadOptions) -> bool:
+    return bool(find_text_names(column_names, options))
+
+
 def find_table_fault(column_names: list[str], options: ReadOptions) -> str | None:
     """Describe why a table with this header cannot be read. A title is not taken for the text, nor one of several."""
     layout = create_layout(tuple(column_names), options)
-    accepted = get_column_names(options)
-    text_names = set(map(normalize_column_name, column_names)).intersection(accepted["text"] + accepted["selftext"])
+    text_names = find_text_names(column_names, options)
     if len(text_names) > 1 and text_names.isdisjoint(REDDIT_TEXT_COLUMNS | {"text"}) and not options.text_column:
         return "several columns could be the text column; name it with --text_column"
     return find_missing_column(layout.columns, bool(text_names), options)

@@ -4,11 +4,12 @@ import hashlib
 import re
 from contextlib import suppress
 
+from udfs.errors import UsageError
 from udfs.posts import Post
 from udfs.records.cleaning import clean_text, find_quoted_ranges
 from udfs.records.columns import Layout, Record, get_layout
 from udfs.records.dates import AmbiguousDateError, parse_timestamp
-from udfs.records.fields import get_community, get_ids, get_name, get_string, is_reddit_comment
+from udfs.records.fields import MISSING_CELLS, get_community, get_ids, get_name, get_text_field, is_reddit_comment
 from udfs.records.filters import PostFilter
 from udfs.records.limits import RecordError, check_text_length
 from udfs.records.masking import AUTHOR_HASH_LENGTH, hash_author, mask_community, mask_text
@@ -44,11 +45,14 @@ def create_post(post_id: str, text: str) -> Post:
 
 
 def get_text(record: Record, layout: Layout) -> tuple[str, str | None]:
-    body = get_string(record, layout, "text")
+    body, selftext = get_text_field(record, layout, "text"), get_text_field(record, layout, "selftext")
+    for name in () if body or selftext else layout.other_text_columns:
+        if isinstance(record[name], str) and record[name].strip() and record[name] not in MISSING_CELLS:
+            raise RecordError("ambiguous_text", f"the text is empty, but {name!r} is not; pass --text_column")
     if is_reddit_comment(record, layout):
         return join_text("", body, has_markdown=True)
-    body = body or get_string(record, layout, "selftext")
-    title = get_string(record, layout, "title") if layout.includes_title or not body else ""
+    body = body or selftext
+    title = get_text_field(record, layout, "title") if layout.includes_title or not body else ""
     return join_text(title, body, layout.has_markdown)
 
 
@@ -90,6 +94,7 @@ class RecordConverter:
         if not self.post_filter.accepts_date(created_at):
             return None
         post_id, thread_id, parent_id = get_ids(record, layout)
+        self.check_single_post(record, layout, record_index)
         text, removal_status = get_text(record, layout)
         post_id = post_id or self.generate_id(record_index, text)
         if not (self.post_filter.accepts_id(post_id) and self.post_filter.accepts_text(text)):
@@ -102,6 +107,17 @@ class RecordConverter:
         stored_hash = get_name(record, layout, "keyed_author_hash") or ""
         post.author_hash = stored_hash if AUTHOR_HASH.fullmatch(stored_hash) else hash_author(author, self.author_key)
         return ParsedPost(post, self.source_file, record_index, self.get_retrieval_time(record, layout))
+
+    def check_single_post(self, record: Record, layout: Layout, record_index: int) -> None:
+        """Refuse a file that repeats a submission beside each of its comments, unless --text_column selects one."""
+        if self.options.text_column or "selftext" not in layout.columns or not layout.is_reddit:
+            return
+        text, selftext = get_text_field(record, layout, "text"), get_text_field(record, layout, "selftext")
+        if text and selftext and text != selftext and is_reddit_comment(record, layout):
+            raise UsageError(
+                f"{self.source_file}: record {record_index} has a comment in {layout.columns['text']!r} and a "
+                f"submission in {layout.columns['selftext']!r}; select one with --text_column and --id_column"
+            )
 
     def generate_id(self, record_index: int, text: str) -> str:
         digest = hashlib.blake2b(f"{record_index} {text}".encode(), digest_size=10, key=self.file_digest)

@@ -9,6 +9,8 @@ from udfs.records.columns import Layout, Record
 from udfs.records.limits import MAX_FIELD_LENGTH, RecordError
 
 NULL_VALUES = frozenset({"", "-", "nan", "nat", "none", "null", "n/a", "#n/a", "na", "<na>", "\\n", "[deleted]"})
+# How R, pandas and databases write a missing cell.
+MISSING_CELLS = frozenset({"NA", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
 # The keys that name an author or a community which is stored as an object.
 NAME_KEYS = ("display_name", "username", "screen_name", "name", "id")
 REDDIT_PREFIXES = ("t1_", "t3_")
@@ -42,6 +44,12 @@ def get_string(record: Record, layout: Layout, field: str) -> str:
     return format_scalar(value)
 
 
+def get_text_field(record: Record, layout: Layout, field: str) -> str:
+    """Return a title or a body. Submissions, also in a table with comments, have cells that are missing by design."""
+    value = get_string(record, layout, field)
+    return "" if "selftext" in layout.columns and value in MISSING_CELLS else value
+
+
 def get_name(record: Record, layout: Layout, field: str) -> str | None:
     """Return an id or a name, or None where the record has none."""
     if field not in layout.columns:
@@ -65,9 +73,14 @@ def is_reddit_comment(record: Record, layout: Layout) -> bool:
         return False
     if get_name(record, layout, "parent_id"):
         return True
-    if "selftext" in layout.columns and get_string(record, layout, "text"):
-        return get_string(record, layout, "text") != get_string(record, layout, "selftext")
-    return not (get_string(record, layout, "title") or get_string(record, layout, "selftext"))
+    title, text, selftext = (get_text_field(record, layout, field) for field in ("title", "text", "selftext"))
+    if text and "selftext" in layout.columns:
+        return text != selftext
+    if text and layout.has_comment_text:
+        return True
+    post_id, thread_id = (add_reddit_prefix("t3_", get_name(record, layout, field)) for field in ("id", "thread_id"))
+    is_in_other_thread = bool(post_id and thread_id and post_id != thread_id)
+    return not selftext and (is_in_other_thread or not title)
 
 
 def encode_base_36(number: int) -> str:
@@ -89,8 +102,8 @@ def get_ids(record: Record, layout: Layout) -> PostIds:
         return PostIds(add_reddit_prefix("t3_", post_id), thread_id, None)
     # Some archives store the parent's base-36 id as an integer.
     parent_number = layout.get_value(record, "parent_id")
-    if isinstance(parent_number, int) and 0 <= parent_number < 2**63 and f"t3_{parent_number}" != thread_id:
-        parent_id = encode_base_36(parent_number)
+    if isinstance(parent_number, int | float) and 0 <= parent_number < 2**63 and f"t3_{parent_id}" != thread_id:
+        parent_id = encode_base_36(int(parent_number))
     parent_id = add_reddit_prefix("t3_" if f"t3_{parent_id}" == thread_id else "t1_", parent_id)
     if thread_id is None and parent_id and parent_id.startswith("t3_"):
         thread_id = parent_id

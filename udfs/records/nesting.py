@@ -9,8 +9,6 @@ from udfs.records.fields import get_community, get_ids
 from udfs.records.limits import RecordError
 from udfs.records.options import ReadOptions
 
-REPLY_KEYS = ("comments", "replies", "children", "Comments", "Replies")
-
 
 def inherit_fields(reply: Record, parent: Record, options: ReadOptions) -> Record:
     """Return `reply` with the thread, parent and community that its position in the tree implies."""
@@ -71,11 +69,7 @@ def flatten_object(record: Record, options: ReadOptions, parent: Record | None) 
     layout = get_layout(record, options)
     text = layout.get_value(record, "text")
     if layout.has_text and not isinstance(text, dict | list):
-        record = inherit_fields(record, parent, options) if parent else record
-        yield record
-        for key in REPLY_KEYS:
-            if key in record and contains_objects(record[key]):
-                yield from flatten_records(record[key], options, record)
+        yield from flatten_post(record, options, parent)
     elif layout.has_text and (rows := transpose_columns(record)) and not is_post(text, options):
         yield from rows
     else:
@@ -86,15 +80,41 @@ def is_post(value: Any, options: ReadOptions) -> bool:
     return isinstance(value, dict) and get_layout(value, options).has_text
 
 
+def flatten_post(record: Record, options: ReadOptions, parent: Record | None) -> Iterator[Any]:
+    """Yield `record` and the posts in it. In {"message": "ok", "data": [...]}, the record itself is not a post."""
+    layout = get_layout(record, options)
+    post = inherit_fields(record, parent, options) if parent else record
+    payload_records: list[Any] = []
+    for key in layout.payload_columns:
+        records = list(flatten_records(record[key], options, post))
+        payload_records += records if any(is_post(item, options) for item in records) else ()
+    if not (payload_records and layout.has_status_text):
+        yield post
+    yield from payload_records
+    for key in layout.reply_columns:
+        yield from flatten_replies(record[key], options, post)
+
+
+def flatten_replies(value: Any, options: ReadOptions, parent: Record) -> Iterator[Any]:
+    """Yield the replies in one field of `parent`: objects, or plain strings that are sentences and not ids."""
+    if isinstance(value, dict) and not contains_objects(list(value.values())) and not is_post(value, options):
+        return  # such as {"count": 3}
+    if contains_objects(value):
+        yield from flatten_records(value, options, parent)
+    elif isinstance(value, list) and any(isinstance(item, str) and " " in item for item in value):
+        text_column = options.text_column or ("body" if get_layout(parent, options).is_reddit else "text")
+        yield from (inherit_fields({text_column: item}, parent, options) for item in value)
+
+
 def flatten_wrapper(wrapper: Record, options: ReadOptions, parent: Record | None) -> Iterator[Any]:
     """Yield the records of an object such as {"data": [...]} or {"submission": {...}, "comments": [...]}."""
     layout = get_layout(wrapper, options)
     has_records = False
     for key, value in wrapper.items():
-        is_searched = key in REPLY_KEYS or "id" not in layout.columns or isinstance(value, list)
+        is_searched = key in layout.reply_columns or "id" not in layout.columns or isinstance(value, list)
         if not (is_searched and contains_objects(value)) or (layout.is_reddit and "author" in layout.columns):
             continue
-        records = list(flatten_records(value, options, (parent or wrapper) if key in REPLY_KEYS else None))
+        records = list(flatten_records(value, options, (parent or wrapper) if key in layout.reply_columns else None))
         if any(is_post(record, options) for record in records):
             has_records = True
             parent = records[0] if isinstance(value, dict) and is_post(value, options) else parent

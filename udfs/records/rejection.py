@@ -15,6 +15,8 @@ STORED_FIELDS = ("id", "thread_id", "parent_id", "community", "created_at", "tit
 MAX_STORED_LENGTH = 2_000
 # A member of a JSON object. A string that is cut off, or runs into another object, loses its incomplete last word.
 JSON_MEMBER = re.compile(r'"(\w{1,40})"\s*:\s*(?:([\d.]++)|"((?:[^"\\{]|\\.)*+)("(?=\s*[,}]))?)')
+NESTED_OBJECT = re.compile(r'[:\[]\s*\{\s*"')  # its "id" or "title" may be the author's
+DATE_START = re.compile(r"\d+(?:[ /.:-]|\Z)")  # where cells have shifted, the date column may hold the author
 
 
 def remove_last_word(text: str) -> str:
@@ -22,9 +24,11 @@ def remove_last_word(text: str) -> str:
 
 
 def recover_fields(line: str) -> dict[str, str]:
-    """Return the members that can be read from a line of invalid JSON."""
+    """Return the members that can be read from a line of invalid JSON, up to its first nested object."""
     fields: dict[str, str] = {}
-    for name, number, string, closing_quote in JSON_MEMBER.findall(line):
+    for name, number, string, closing_quote in JSON_MEMBER.findall(
+        NESTED_OBJECT.split(line.lstrip("[ "), maxsplit=1)[0]
+    ):
         with suppress(ValueError):
             escaped = string if closing_quote else remove_last_word(string)
             fields.setdefault(name, number or json.loads(f'"{escaped}"', strict=False))
@@ -44,8 +48,10 @@ def format_rejected_record(record: object, options: ReadOptions) -> str:
         value = layout.get_value(record, field)
         if value is not None and not isinstance(value, dict | list):
             text = format_scalar(value)
+            if field == "created_at" and not DATE_START.match(text):
+                continue
             if len(text) > MAX_STORED_LENGTH:
                 text = remove_last_word(text[:MAX_STORED_LENGTH])
-            text = mask_text(clean_text(text, has_markdown=False), author if isinstance(author, str) else None)
+            text = mask_text(clean_text(text, layout.has_markdown), author if isinstance(author, str) else None)
             stored[field] = mask_community(text) if field == "community" else text
     return json.dumps(stored, ensure_ascii=False)
