@@ -52,7 +52,7 @@ def main() -> None:
         run_directory = Path(directory, "sample")
         for command in (["pipelines.full", "--runner=DirectRunner", "--output"], ["pipelines.report"]):
             subprocess.run([sys.executable, "-m", *command, run_directory], check=True)
-        set_viewport(browser, 1440, 960, scale=1.5)
+        set_viewport(browser, 1440, 780, scale=1.5)
         open_report(browser, run_directory / "report.html", "stories")
         browser.find_element("xpath", f'//option[starts-with(., "{STORY_TITLE}")]').click()
         browser.execute_script("document.activeElement.blur()")

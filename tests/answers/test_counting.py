@@ -146,13 +146,25 @@ def test_reason_counts_by_default_only_if_a_cue_or_link_confirms_it(ask):
         create_post("I [stopped Lantus|stop lantus] in May."),
         create_post("I [stopped Trulicity|stop supply trulicity] in May."),
         create_post("I [stopped sumatriptan|stop sumatriptan] as I could not afford it."),
+        create_post("I almost had to [stop metformin|stop cost metformin] over its price."),
+        create_post("The nurse told me to slowly [stop metformin|stop clinician metformin]."),
+        create_post("I keep [putting it off|stop trulicity]."),
+        create_post("I [quit Ozempic|stop ozempic]. One. Two. Three. Four."),
+        create_post("I [stopped Janumet|stop side_effect janumet] for [nausea|adverse nausea].", "1>0"),
+        create_post("I [quit Janumet|stop side_effect janumet] and then had side effects."),
         create_post("Any tips on [stopping metformin|stop metformin]?"),
         create_post("My aunt wants me to [stop metformin|stop metformin]."),
         create_post("I [took metformin|decrease metformin]."),
     ]
     confirmed = [("insulin glargine", "unstated"), ("metformin", "cost"), ("semaglutide", "side_effect")]
     assert ask(posts, "treatment reason", "change_reasons") == confirmed
-    unconfirmed = {("dulaglutide", "supply"), ("sumatriptan", "unstated")}
+    unconfirmed = {
+        ("metformin", "side_effect"),
+        ("sitagliptin", "side_effect"),
+        ("semaglutide", "unstated"),
+        ("dulaglutide", "supply"),
+        ("sumatriptan", "unstated"),
+    }
     assert set(ask(None, "treatment reason", "change_reasons", "--min_score=0.4")) == {*confirmed, *unconfirmed}
 
 

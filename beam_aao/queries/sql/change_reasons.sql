@@ -4,11 +4,12 @@
 CREATE OR REPLACE TEMP TABLE changes AS
 WITH actions AS (
     SELECT DISTINCT treatment, action_action_type AS change, action_change_reason AS model_reason, post_id, author_key,
-        action_node_id, action_segment_index, action_start_char, action_concept_type, action_score
+        action_node_id, action_segment_index, action_start_char, action_end_char, action_concept_type, action_score
     FROM treatment_statements
     WHERE action_assertion = 'affirmed' AND action_score >= getvariable('min_score') AND is_selected('drugs', treatment)
         AND action_action_type IN ('stop', 'skip', 'decrease')
         AND action_concept_type NOT IN ('diet', 'exercise')  -- "cut carbs" starts a diet, rather than reducing one
+        AND NOT regexp_matches(lower(action_text), 'put\w* (it |this )?off')
         AND CASE action_action_type
             WHEN 'stop' THEN regexp_matches(lower(action_text),
                 'stop|quit|\boff\b|switch|chang|swap|discontinu|d/c|g[ai]ve up|drop|ditch|ceas|finish|remov|turkey|no longer')
@@ -17,19 +18,26 @@ WITH actions AS (
             ELSE regexp_matches(lower(action_text), 'reduc|lower|decreas|\bcut|down|taper|we[ae]n|drop|hal[fv]|back|less|ration|stretch')
         END
 ), sentences AS (
-    SELECT actions.*, lower(text[start_char + 1:end_char]) AS sentence, lower(text[start_char + 1:action_start_char]) AS prefix
+    SELECT actions.*, text[action_end_char + 1:action_end_char + 5] = ' for ' AS has_purpose,
+        lower(text[start_char + 1:end_char]) AS sentence, lower(text[start_char + 1:action_start_char]) AS prefix
     FROM actions JOIN segments USING (post_id) JOIN posts USING (post_id)
     WHERE segment_index = action_segment_index
 )
--- Neither a question about no one, nor a plan or condition.
+-- Neither a question about no one, nor a plan, an instruction or a condition.
 SELECT * EXCLUDE (sentence, prefix)
 FROM sentences
-WHERE NOT (ends_with(sentence, '?') AND NOT regexp_matches(sentence, '\b(i|im|ive|my|me|s?he|since|stopped|missed)\b'))
-    AND NOT regexp_matches(prefix, '\b(if i|before|going to|want\w* (\w+ )?to|will|should|recommended|suggested) (\w+ ){0,2}$');
+WHERE NOT (ends_with(sentence, '?') AND NOT regexp_matches(sentence, '\b(i|im|ive|my|me|s?he|stopped|missed)\b'))
+    AND NOT regexp_matches(prefix, '\b(if i|before|going to|want\w* (\w+ )?to|will|should|recommended|suggested|almost|nearly) (\w+ ){0,2}$')
+    AND NOT regexp_matches(prefix, '\b(told|advised|asked) \w+ to [^,.;]*$');
+
+-- In "stopped taking it for my acne", acne is what the drug was for.
+CREATE OR REPLACE TEMP MACRO is_purpose(has_purpose, action_end, outcome_start) AS
+    has_purpose AND outcome_start - action_end BETWEEN 0 AND 12;
 
 -- `any` confirms no reason, but contradicts `unstated`.
 CREATE OR REPLACE TEMP MACRO find_reason_cues(sentence) AS [
-    if(regexp_matches(sentence, 'side.?[ae]ffect|reaction|tolerate|allergic|(made|making|gave|giving) me'), 'side_effect', NULL),
+    if(regexp_matches(sentence, '(because|due to|\bbc|\bover) (\S+ ){0,5}(side.?[ae]ffect|reaction)|(made|making|gave|giving) me'
+        || '|(side.?[ae]ffect|reaction).*\b(stop|quit|off\b|switch)|(n.t|not) (tolerate|handle)'), 'side_effect', NULL),
     if(regexp_matches(sentence, '(n.t|dnt|snt|not|never|no longer|stop|stopped|quit) (\w+ ){0,3}(work|help|effective)|ineffective'
         || '|did nothing|no (effect|relief|improvement|difference)'), 'no_effect', NULL),
     if(regexp_matches(sentence, 'insur|afford|expensive|\bcost|\bprice|\$|\bcover|co.?pay|money|pocket|deductible'), 'cost', NULL),
@@ -66,13 +74,15 @@ WITH indicators AS (
         END,
         outcome_segment_index, outcome_node_id, score + (effect = 'change_cause')::INTEGER
     FROM changes JOIN treatment_statements AS link USING (post_id, treatment)
-    WHERE score >= getvariable('min_score') AND (effect = 'change_cause'
+    WHERE score >= getvariable('min_score') AND NOT is_purpose(has_purpose, changes.action_end_char, outcome_start_char)
+        AND (effect = 'change_cause'
         OR effect IN ('adverse_event', 'no_benefit') AND outcome_segment_index <= changes.action_segment_index)
 ), candidates AS (
-    -- `unstated` is confirmed by the absence of any indicator.
+    -- `unstated` is confirmed by the absence of any indicator in a short post; a long one may give a reason anywhere.
     SELECT changes.*, segment_index, outcome_node_id, strength,
         action_score * if(strength IS NOT NULL OR model_reason = 'unstated'
-            AND changes.action_node_id NOT IN (SELECT action_node_id FROM indicators), 1, 0.5) AS score
+            AND changes.action_node_id NOT IN (SELECT action_node_id FROM indicators)
+            AND post_id NOT IN (SELECT post_id FROM segments WHERE segment_index = 4), 1, 0.5) AS score
     FROM changes LEFT JOIN indicators
         ON indicators.action_node_id = changes.action_node_id AND indicators.treatment = changes.treatment
         AND indicators.reason = model_reason
@@ -99,6 +109,7 @@ WITH details AS (
         END AS detail
     FROM changes JOIN statements USING (post_id, action_node_id)
     WHERE effect IN ('change_cause', 'after_discontinuation') AND score >= getvariable('min_score') AND detail IS NOT NULL
+        AND NOT is_purpose(has_purpose, changes.action_end_char, outcome_start_char)
     UNION
     -- A switch is a stop and the start of another treatment of the same kind, close together in one sentence.
     SELECT post_id, changes.treatment, change, action_segment_index, [changes.action_node_id, started.action_node_id],
