@@ -58,7 +58,7 @@ def wait_for_progress(process: subprocess.Popen[str], output_directory: Path, fr
         finished_count, total_count = RunDirectory(str(output_directory), "").count_partitions()
         return finished_count > fraction * total_count
 
-    wait_until(has_progressed, timeout_seconds=3600)
+    wait_until(has_progressed, timeout_seconds=600)
 
 
 def sort_rows(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

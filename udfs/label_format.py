@@ -150,6 +150,7 @@ def format_annotation(annotation: Annotation) -> Record:
                 "target_id": f"s{link.target_index}",
                 "type": get_link_type(annotation, link),
                 "score": link.score,
+                "triplet_score": link.triplet_score,
             }
             for link in annotation.links
         ],

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from udfs.annotations import Segment, Span
 from udfs.label_format import LabelledPost
 
 NAME_GROUPS = [
@@ -21,7 +22,8 @@ COMPOUND_SUFFIX = re.compile(r"[ -](?:resist|pump|level|sensitiv|product|attack|
 def swap_names(post: LabelledPost, generator: random.Random) -> LabelledPost:
     """Return a copy of `post` in which all mentions of a name become one other name of its group."""
     annotation = post.annotation
-    boundaries = {offset for item in (*annotation.spans, *annotation.segments) for offset in (item.start, item.end)}
+    ranges: list[Span | Segment] = [*annotation.spans, *annotation.segments]
+    boundaries = {offset for item in ranges for offset in (item.start, item.end)}
     replacements: dict[str, str] = {}
     match_ends, shifts = [0], [0]
 

@@ -67,8 +67,8 @@ class BatchDataset(torch.utils.data.Dataset[Batch]):
             targets[task] = np.concatenate(arrays)
             is_labelled[task] = np.repeat([example.is_labelled for example in examples], list(map(len, arrays)))
         # pytorch-crf loops over time steps in Python, so many short sequences train much faster than sentences do.
-        crf_rows = np.flatnonzero(is_labelled["tags"] & targets["tags"].any(1))
-        crf_rows = crf_rows[: len(crf_rows) - len(crf_rows) % CRF_SEQUENCE_LENGTH].reshape(-1, CRF_SEQUENCE_LENGTH)
+        rows = np.flatnonzero(is_labelled["tags"] & targets["tags"].any(1))
+        crf_rows = rows[: len(rows) - len(rows) % CRF_SEQUENCE_LENGTH].reshape(-1, CRF_SEQUENCE_LENGTH)
         cpu = torch.device("cpu")
         return Batch(
             batch_windows(texts, self.token_budget),

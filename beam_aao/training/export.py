@@ -35,7 +35,7 @@ def export_attention(
     head_count = query.size(1)
     inputs = [tensor.transpose(1, 2).flatten(2) for tensor in (query, key, value)]
     operator = "com.microsoft::MultiHeadAttention"
-    attributes = {"num_heads": head_count}
+    attributes: dict[str, Any] = {"num_heads": head_count}
     return torch.onnx.ops.symbolic(
         operator, inputs, attributes, dtype=query.dtype, shape=inputs[0].shape, version=1
     ), None
@@ -90,7 +90,8 @@ def write_graph(graph: nn.Module, example: dict[str, Tensor], output_names: list
             )
             tensor.ClearField("raw_data")
     # The exporter's metadata holds stack traces, with paths of the exporting machine.
-    for item in (model, model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input):
+    items: list[Any] = [model, model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input]
+    for item in items:
         item.ClearField("metadata_props")
     path.write_bytes(model.SerializeToString())
 

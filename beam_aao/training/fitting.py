@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import random
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -67,7 +68,7 @@ def label_with_teacher(data: TrainingData, settings: TrainingSettings) -> list[E
         return pickle.loads(cache_path.read_bytes())
     teacher = fit_network(data, teacher_settings)
     annotator = teacher.create_annotator(torch.bfloat16)
-    tqdm.write(f"teacher on the validation split: {measure_annotator(annotator, data.validation_posts)}")
+    tqdm.write(f"teacher on the validation split: {measure_annotator(annotator, data.validation_posts)}", sys.stderr)
 
     def label_group(texts: list[str]) -> list[Example]:
         return [create_teacher_example(*item) for item in zip(texts, annotator.infer_group(texts), strict=True)]

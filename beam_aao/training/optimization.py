@@ -1,6 +1,7 @@
 """The optimizer loop, with selection of the best epoch and resumable checkpoints."""
 
 import random
+import sys
 import time
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
@@ -75,6 +76,10 @@ def optimize_model(
         num_workers=4 if device_type == "cuda" else 0,
         multiprocessing_context="fork" if device_type == "cuda" else None,
     )
+    if device_type == "cpu":  # attention dropout disables the fused CPU attention kernel
+        for name, module in network.encoder.named_modules():
+            if name.endswith("attention.self.dropout"):
+                module.p = 0
     torch.set_flush_denormal(True)  # denormal gradients slow each CPU epoch more than the last
     checkpoint_time = time.monotonic()
     network.train()
@@ -89,7 +94,9 @@ def optimize_model(
         if step in epoch_ends:
             score = score_model()
             network.train()
-            batches.write(f"epoch {epoch_ends.index(step) + 1} of {settings.epochs}: validation score {score:.4f}")
+            batches.write(
+                f"epoch {epoch_ends.index(step) + 1} of {settings.epochs}: validation score {score:.4f}", sys.stderr
+            )
             if score >= progress["best_score"]:
                 best_state = {name: tensor.clone() for name, tensor in network.state_dict().items()}
                 progress |= {"best_score": score, "best_state": best_state}

@@ -34,6 +34,8 @@ def prepare_data(
     resolve_device(settings.device)
     if unknown_tasks := set(settings.tasks or ()) - set(TASKS):
         raise UsageError(f"unknown task {min(unknown_tasks)!r}; expected some of {', '.join(TASKS)}")
+    if settings.tasks and settings.preset == "paper":
+        raise UsageError("--tasks cannot be combined with --preset=paper, which fixes the tasks of both networks")
     if bool(settings.teacher) != bool(unlabelled_texts):
         raise UsageError("distillation needs both --teacher and --unlabelled")
     if min(settings.epochs, settings.teacher_epochs, settings.swap_count) < 0 or settings.window_size < 16:

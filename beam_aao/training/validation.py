@@ -10,12 +10,12 @@ from sklearn.linear_model import LogisticRegression
 
 from beam_aao.evaluation.alignment import align_spans
 from beam_aao.evaluation.metrics import compute_metrics
+from beam_aao.evaluation.post_comparison import derive_link_effect
 from beam_aao.models.annotator import Annotator, NetworkAnnotator
 from schemas.labels import SEGMENT_LABELS, SPAN_LABELS
-from udfs.annotations import Annotation, Link
-from udfs.effects import derive_effect
+from udfs.annotations import Link
 from udfs.errors import UsageError
-from udfs.label_format import LabelledPost, get_link_type
+from udfs.label_format import LabelledPost
 from udfs.model.calibration import Calibration, apply_weights, compute_span_features
 from udfs.model.decoding import decode_annotation, find_link_candidates
 
@@ -29,7 +29,6 @@ SELECTION_METRICS = {
 }
 MIN_CALIBRATION_CLASS_COUNT = 30
 LINK_THRESHOLDS = np.arange(0.35, 0.61, 0.025)
-EFFECT_LABELS = ({"assertion", "action_type"}, {"assertion", "valence"})
 
 
 def split_posts(posts: Sequence[LabelledPost], fraction: float) -> tuple[list[LabelledPost], list[LabelledPost]]:
@@ -50,14 +49,6 @@ def measure_annotator(annotator: Annotator, posts: Sequence[LabelledPost]) -> di
 def compute_selection_score(metrics: dict[str, float], tasks: Sequence[str]) -> float:
     selected = [SELECTION_METRICS[task] for task in tasks if SELECTION_METRICS.get(task, ("",))[0] in metrics]
     return fmean([metrics[name] for name, _ in selected], [weight for _, weight in selected]) if selected else 0.0
-
-
-def find_effect(annotation: Annotation, link: Link) -> str | None:
-    link_type = get_link_type(annotation, link)
-    labels = [annotation.spans[index].labels for index in (link.source_index, link.target_index)]
-    action, outcome = labels if link_type == "RESULTS_IN" else reversed(labels)
-    is_labelled = EFFECT_LABELS[0] <= action.keys() and EFFECT_LABELS[1] <= outcome.keys()
-    return derive_effect(action, outcome, link_type) if is_labelled else None
 
 
 def fit_weights(rows: list[tuple[np.ndarray, bool]], default: tuple[float, ...]) -> tuple[float, ...]:
@@ -82,11 +73,11 @@ def fit_calibration(annotator: NetworkAnnotator, posts: Sequence[LabelledPost]) 
         if "links" not in post.layers or not predicted.spans:
             continue
         gold_indices, candidates = align_spans(gold, predicted), find_link_candidates(inference, span_features)
-        gold_effects = {(link.source_index, link.target_index): find_effect(gold, link) for link in gold.links}
+        gold_effects = {(link.source_index, link.target_index): derive_link_effect(gold, link) for link in gold.links}
         for index, (source, target) in enumerate(candidates.ends.tolist()):
             key = (gold_indices.get(source, -1), gold_indices.get(target, -1))
             rows["link"].append((candidates.link_features[index], key in gold_effects))
-            is_same_effect = gold_effects.get(key) == find_effect(predicted, Link(source, target))
+            is_same_effect = gold_effects.get(key) == derive_link_effect(predicted, Link(source, target))
             rows["triplet"].append((candidates.triplet_features[index], is_same_effect))
     previous = annotator.calibration
     calibration = Calibration(

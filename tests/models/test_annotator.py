@@ -104,3 +104,11 @@ def test_recorded_metrics_are_current(annotator, shared_directory):
     metrics = compute_metrics([post.annotation for post in posts], annotator.annotate([post.text for post in posts]))
     for name in ("span_exact_f1", "link_f1", "antecedent_f1", "segment_mean_macro_f1", "narrative_f1"):
         assert metrics[name] == pytest.approx(read_model_config()["metrics"][name], abs=0.01)
+
+
+def test_directory_of_format_version_1_opens_in_both_runtimes():
+    directory, text = Path(__file__).with_name("model_v1"), "I took zoloft against pain."
+    for annotator in (loading.load_annotator(directory, "cpu"), load_torch_model(directory).create_annotator()):
+        annotation = annotator.annotate([text])[0]
+        assert [text[span.start : span.end] for span in annotation.spans] == ["I", "took zoloft", "pain"]
+        assert [(link.source_index, link.target_index) for link in annotation.links] == [(2, 1)]

@@ -20,6 +20,7 @@ ZONE_OFFSET_HOURS = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
 MAX_DATE_LENGTH = 80
+MIN_UNIX_SECONDS = 10**8  # March 1973; a smaller number is a count or an age, not a time
 MISSING_YEAR = 4  # a leap year, so that every day and month is valid in it
 
 
@@ -47,6 +48,8 @@ def convert_number(number: float) -> datetime | None:
         return datetime.strptime(str(int(number)), "%Y%m%d").replace(tzinfo=UTC)
     if 1.97e13 <= number <= 2.11e13:
         return datetime.strptime(str(int(number)), "%Y%m%d%H%M%S").replace(tzinfo=UTC)
+    if number < MIN_UNIX_SECONDS:
+        raise ValueError
     divisor = next((divisor for divisor in (1, 10**3, 10**6) if number < 1e10 * divisor), 10**9)
     return datetime.fromtimestamp(number / divisor, UTC)
 
