@@ -20,6 +20,10 @@ from udfs.temporal.extraction import extract_temporal_expressions
         ("[each morning]", "frequency", 1, None),
         ("20 mg [a day]", "frequency", 1, None),
         ("two pills [a week]", "frequency", 7, None),
+        ("it is $40 a month and i inject [weekly]", "frequency", 7, None),
+        ("i lost 4 pounds [a month]", "frequency", 30, None),
+        ("taking it [daily] costs $5", "frequency", 1, None),
+        ("i paid $40 [two years ago]", "point", 730, "past"),
         ("20 mg [for a day]", "duration", 1, None),
         ("[for about 3 months] after that", "duration", 90, None),
         ("[for 2-4 weeks]", "duration", 21, None),
@@ -84,6 +88,18 @@ def test_attachment_and_onset(text, event_text, onset_days):
     tables = build_post(text, links)
     assert [source for source, _ in list_edges(tables, "FREQUENCY")] == [event_text]
     assert list_values(tables["triplets"], "onset_days") == [onset_days]
+
+
+@pytest.mark.parametrize(
+    "price",
+    [
+        *("costs $340 a month", "is $1,200/mo", "is £30 per week", "is 25€ monthly", "is $25 for 3 months"),
+        *("is forty bucks a month", "costs me about 90 every month", "is $80-100 out of pocket a month"),
+        "has a high monthly copay",
+    ],
+)
+def test_billing_period_has_no_node(price):
+    assert "TEMPORAL" not in list_values(build_post(f"[Wegovy|A] {price}.")["nodes"], "node_type")
 
 
 def test_expression_without_an_event_in_its_sentence_has_no_node():

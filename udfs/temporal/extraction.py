@@ -121,13 +121,21 @@ def parse_expression(text: str, window_start: int, keyword: re.Match[str]) -> Te
     )
 
 
+def is_billing_period(text: str, window_start: int, expression: TemporalExpression) -> bool:
+    """Return whether `expression` is the period of a price ("$40 a month"), which dates no event."""
+    return expression.temporal_type != "point" and bool(
+        patterns.PRICE_BEFORE.search(text, window_start, expression.start)
+        or patterns.PRICE_AFTER.match(text, expression.end)
+    )
+
+
 def extract_temporal_expressions(text: str, start: int, end: int) -> list[TemporalExpression]:
     """Return the disjoint expressions in `start:end` of the lower-case `text`, in order."""
     expressions = []
     for keyword in patterns.KEYWORD.finditer(text, start, end):
-        if keyword.start() >= start and (
-            expression := parse_expression(text, max(start, keyword.start() - CONTEXT_LENGTH), keyword)
-        ):
-            expressions.append(expression)
+        window_start = max(start, keyword.start() - CONTEXT_LENGTH)
+        if keyword.start() >= start and (expression := parse_expression(text, window_start, keyword)):
+            if not is_billing_period(text, window_start, expression):
+                expressions.append(expression)
             start = expression.end
     return expressions

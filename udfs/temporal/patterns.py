@@ -58,6 +58,15 @@ FREQUENCY_BEFORE = re.compile(
 AMOUNT_BEFORE_ARTICLE = re.compile(
     rf"(?:[0-9][a-z]{{0,5}}|\b{NUMBER_WORD})(?: (?!(?:for|in|about|and)\b)[a-z]+){{0,2}} $"
 )
+# A price next to a frequency or a duration: "$40 a month", "costs 40 per month", "monthly copay".
+PRICE_BEFORE = re.compile(
+    rf"(?:(?:[$£€] ?|\b(?:costs?|costing|pays?|paying|paid|copay)(?: me| us| is)? {APPROXIMATOR}{{0,2}})"
+    r"[0-9][0-9,.–-]*k?|[0-9] ?[$£€]|(?<![a-z])(?:dollars?|bucks|euros?|quid|usd|cad|aud|gbp|eur))"
+    r"(?:\+|-?ish| or so| out of pocket| copay)? ?$"
+)
+PRICE_AFTER = re.compile(
+    r" (?:cost|price|co-?pay|fee|payment|premium|bill|subscription)s?\b(?! (?:me|us|about|[$£€0-9]))"
+)
 QUANTITY_BEFORE = re.compile(
     rf"{START}(?:(?P<preposition>after|within|for|in|over|during) {APPROXIMATOR}{{0,3}})?"
     rf"(?:{QUANTITY}(?: (?:more|full|whole|straight|long|short))?[ -]?)?$"
