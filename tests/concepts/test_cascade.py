@@ -6,6 +6,7 @@ import string
 import pytest
 
 from beam_aao.vocabulary.loading import load_linker
+from beam_aao.vocabulary.published import read_diseases
 from udfs.errors import UsageError
 
 
@@ -57,6 +58,16 @@ LINKED_PHRASES = parse_cases("""
     fentanyl patch > Fentanyl
     roflumilast > Roflumilast
     arachnodactyly > Arachnodactyly
+    had an abortion > Induced abortion
+    stimulant > Stimulants
+    electrical stimulation > Electrical stimulation
+    drove to the hospital > Hospital visit
+    admitted to the hospital > Hospitalization
+    Hashimoto's disease > Hashimoto's thyroiditis
+    cirrhosis of the liver > Cirrhosis
+    low-dose aspirin > Aspirin
+    upper respiratory tract infection > Upper respiratory infection
+    Reiter syndrome > Reactive arthritis
 """)
 UNLINKED_PHRASES = [
     *("", "   ", "?!", "42", "the", "stopped it", "quit cold turkey", "cold weather", "sick of waiting"),
@@ -92,6 +103,30 @@ def test_links_phrase(linker, phrase, expected_name):
 def test_leaves_phrase_unlinked(linker, phrase):
     link = linker.link_phrase(phrase)
     assert (link.concept_id, link.match_stage, link.match_score) == (None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "unrelated_word"),
+    [
+        ("abortive medications", "abortion"),
+        ("stimulation", "stimulants"),
+        ("inhale", "inhaler"),
+        ("tolerate", "tolerance"),
+        ("embolization", "embolism"),
+        ("hypnotism", "hypnotics"),
+        ("clotting", "clot"),
+        ("coldness", "cold"),
+    ],
+)
+def test_shared_stem_does_not_merge_concepts(linker, phrase, unrelated_word):
+    unrelated_id = linker.link_phrase(unrelated_word).concept_id
+    assert unrelated_id is not None
+    assert linker.link_phrase(phrase).concept_id != unrelated_id
+
+
+def test_published_diseases_have_unique_ids():
+    concept_ids = [entry.concept.concept_id for entry in read_diseases()]
+    assert len(set(concept_ids)) == len(concept_ids) > 4000
 
 
 def test_brand_links_to_ingredient(linker):

@@ -60,6 +60,8 @@ def link_markup(linker, markup, community=None):
         ("I [T checked my iron]", "Iron studies", "span"),
         ("They [T measured my zinc]", None, None),
         ("After [A zorblat surgery]", "Surgery", "span"),
+        ("For migraine I [A take abortive medications]", "Antimigraine drugs", "span"),
+        ("I [A take abortive medications]", None, None),
         ("I [A saw my doctor]", "Doctor visit", "span"),
     ],
 )

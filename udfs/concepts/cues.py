@@ -111,6 +111,7 @@ CONTEXTUAL_PHRASES = (
     ("OUTCOME", "reaction", "", "adverse effect"),
     ("ACTION", "doctor, specialist, clinic, primary, visit", "", "doctor visit"),
     ("ACTION", "food, meal, breakfast, lunch, dinner, supper", "", "eating"),
+    ("ACTION", "abortive, abortives", r"migrain|headache|triptan", "antimigraine drugs"),
     ("ACTION", "steps", "", "walking"),
     ("ACTION", "scale", WEIGHT_CONTEXT, "weighing"),
     ("ACTION", "meetings", ALCOHOL_CONTEXT, "support group"),
