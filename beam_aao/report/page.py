@@ -22,6 +22,17 @@ from schemas.labels import SEGMENT_LABELS, SPAN_LABELS
 SCORE_THRESHOLDS = (0.0, 0.6, 0.8, 0.9)
 SCRIPT_NAMES = ("core", "tables", "charts", "questions", "stories", "main")
 REJECT_SAMPLE_SIZE = 20
+MATERIALIZED_VIEWS = ("ambiguous_actions", "counted_nodes", "statements")
+
+
+def materialize_views(run: Run) -> None:
+    """Replace the views that are read at every threshold by tables, so that Parquet is decoded once."""
+    for name in MATERIALIZED_VIEWS:
+        run.connection.execute(
+            f"CREATE TEMP TABLE {name}_cache AS FROM {name}; CREATE OR REPLACE TEMP VIEW {name} AS FROM {name}_cache"
+        )
+    # A temporary table takes precedence over the run's view of the same name.
+    run.connection.execute("CREATE TEMP TABLE posts AS FROM posts; CREATE TEMP TABLE segments AS FROM segments")
 
 
 def fetch_rejects(run: Run) -> list[dict[str, Any]]:
@@ -40,6 +51,7 @@ def fetch_rejects(run: Run) -> list[dict[str, Any]]:
 def build_data(run: Run, min_score: float) -> dict[str, Any]:
     thresholds = sorted({*SCORE_THRESHOLDS, min_score})
     run.connection.execute(build_setup_script(Parameters()))
+    materialize_views(run)
     answers, excerpts = compute_answers(run, thresholds)
     return {
         "thresholds": thresholds,

@@ -196,3 +196,40 @@ def test_verdict_on_another_outcome_does_not_count_for_the_indication(ask):
         (None, 1, 1, 1),
     ]
     assert ("I take sumatriptan for migraine. … It did not work.",) in ask(None, "sentences", "treatments", "--row=1")
+
+
+def test_clinician_and_unstated_need_the_absence_of_another_reason(ask):
+    posts = [
+        create_post("My doctor [stopped my Lantus|stop clinician lantus]. Then I had [nausea|adverse nausea].", "0>1"),
+        create_post("I had [nausea|adverse nausea]. My doctor [stopped my Ozempic|stop clinician ozempic]."),
+        create_post("My doctor [stopped my Trulicity|stop clinician trulicity] over the price."),
+        create_post("I [stopped metformin|stop metformin]. It rained. The [diarrhea|adverse diarrhea] was awful."),
+    ]
+    assert ask(posts, "treatment reason", "change_reasons") == [("insulin glargine", "clinician")]
+    assert len(ask(None, "treatment", "change_reasons", "--min_score=0.4")) == 4
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "I didn't [stop metformin|stop metformin].",
+        "Will I gain weight after I [stop metformin|stop metformin]?",
+        "For me [quitting metformin|stop metformin] is not an option.",
+        "I [take metformin|use metformin]. The itch soon [stopped|stop ^0].",
+        "I [switched from Ozempic|stop ozempic] to [semaglutide|start semaglutide].",
+        "They [sold me off brand metformin|stop metformin].",
+        "I keep [running out of Lantus|skip supply lantus].",
+        "[Quitting metformin|stop side_effect metformin] made me dizzy.",
+    ],
+)
+def test_change_is_not_counted_if_its_sentence_contradicts_it(ask, markup):
+    posts = [create_post(markup), create_post("I [quit Trulicity|stop trulicity].")]
+    assert ask(posts, "treatment", "change_reasons") == [("dulaglutide",)]
+
+
+def test_texts_with_a_common_prefix_are_reposts_only_if_they_are_equal(ask):
+    prefix = "This introduction is longer than the prefix that selects texts for hashing."
+    statement = "[Metformin|use metformin] gave me [nausea|adverse nausea]."
+    texts = [f"{prefix} {statement} Monday.", f"{prefix} {statement} Tuesday."]
+    texts.append(f"{prefix.upper().replace(' ', ' \t\xa0')} {statement} Monday.")
+    assert ask([create_post(text, "0>1") for text in texts], "author_count", "adverse_events") == [(2,)]

@@ -1,34 +1,75 @@
 -- change_reasons: why people stop, skip or reduce a treatment, what followed, and what they switched to.
 -- The model's action type and reason have no score, so each must be confirmed by a cue or by a link.
 
+-- The statements and sentences of posts with a change. Later steps read these three tables, not the whole run.
+CREATE OR REPLACE TEMP TABLE change_statements AS
+SELECT post_id, author_key, effect, score, action_node_id, action_segment_index, action_start_char, action_end_char,
+    action_text, action_score, action_assertion, action_action_type, action_change_reason, action_concept_name,
+    action_concept_type, action_concept_class, action_concept_source, action_ingredient_names,
+    outcome_node_id, outcome_segment_index, outcome_start_char, outcome_assertion, outcome_valence, outcome_concept_name
+FROM statements
+WHERE post_id IN (
+    SELECT post_id FROM statements WHERE action_action_type IN ('stop', 'skip', 'decrease') AND action_assertion = 'affirmed'
+) AND (action_action_type IN ('stop', 'skip', 'decrease', 'start') OR effect = 'no_benefit'
+    OR outcome_assertion = 'affirmed' AND outcome_valence = 'adverse');
+
+CREATE OR REPLACE TEMP TABLE change_treatment_statements AS FROM select_treatment_statements('change_statements');
+
+CREATE OR REPLACE TEMP TABLE change_sentences AS
+WITH change_segments AS (
+    SELECT post_id, action_segment_index + unnest([-1, 0, 1]) AS segment_index
+    FROM change_treatment_statements
+    WHERE action_action_type IN ('stop', 'skip', 'decrease') AND action_assertion = 'affirmed'
+), post_segments AS (
+    SELECT post_id, segment_index, start_char, end_char, is_quoted, count(*) OVER (PARTITION BY post_id) AS segment_count
+    FROM segments SEMI JOIN change_segments USING (post_id)
+)
+SELECT post_id, segment_index, segment_count, start_char, lower(substring(text, start_char + 1, end_char - start_char)) AS sentence
+FROM post_segments SEMI JOIN change_segments USING (post_id, segment_index) JOIN posts USING (post_id)
+WHERE is_quoted IS NOT TRUE;
+
 CREATE OR REPLACE TEMP TABLE changes AS
 WITH actions AS (
     SELECT DISTINCT treatment, action_action_type AS change, action_change_reason AS model_reason, post_id, author_key,
-        action_node_id, action_segment_index, action_start_char, action_end_char, action_concept_type, action_score
-    FROM treatment_statements
+        action_node_id, action_segment_index, action_start_char, action_end_char, action_concept_type, action_score,
+        lower(action_text) AS phrase
+    FROM change_treatment_statements
     WHERE action_assertion = 'affirmed' AND action_score >= getvariable('min_score') AND is_selected('drugs', treatment)
         AND action_action_type IN ('stop', 'skip', 'decrease')
         AND action_concept_type NOT IN ('diet', 'exercise')  -- "cut carbs" starts a diet, rather than reducing one
-        AND NOT regexp_matches(lower(action_text), 'put\w* (it |this )?off')
+        AND NOT regexp_matches(lower(action_text), 'put\w* (it |this )?off|running out|\boff.(brand|label)|w[eo]a?r\w* off')
         AND CASE action_action_type
             WHEN 'stop' THEN regexp_matches(lower(action_text),
                 'stop|quit|\boff\b|switch|chang|swap|discontinu|d/c|g[ai]ve up|drop|ditch|ceas|finish|remov|turkey|no longer')
             WHEN 'skip' THEN regexp_matches(lower(action_text),
-                'skip|miss|forg[eo]t|r[au]n(ning)? out|ration|stretch|without|refus|delay|afford|\b(get|fill|refill|find)')
+                'skip|miss|forg[eo]t|r[au]n out|ration|stretch|without|refus|delay|afford|\b(get|fill|refill|find)')
             ELSE regexp_matches(lower(action_text), 'reduc|lower|decreas|\bcut|down|taper|we[ae]n|drop|hal[fv]|back|less|ration|stretch')
         END
 ), sentences AS (
-    SELECT actions.*, text[action_end_char + 1:action_end_char + 5] = ' for ' AS has_purpose,
-        lower(text[start_char + 1:end_char]) AS sentence, lower(text[start_char + 1:action_start_char]) AS prefix
-    FROM actions JOIN segments USING (post_id) JOIN posts USING (post_id)
+    SELECT actions.*, segment_count, sentence, left(sentence, action_start_char - start_char) AS prefix,
+        substring(sentence, action_end_char - start_char + 1) AS suffix, starts_with(suffix, ' for ') AS has_purpose,
+        regexp_matches(phrase, '^\w+ing\b') AND regexp_matches(suffix, '^ (has )?(made|gave|caused)\b') AS is_cause
+    FROM actions JOIN change_sentences USING (post_id)
     WHERE segment_index = action_segment_index
+        -- A switch between two brands or formulations of one ingredient does not stop that ingredient.
+        AND NOT (change = 'stop' AND regexp_matches(phrase, 'switch|chang|swap') AND EXISTS (
+            FROM change_treatment_statements AS started
+            WHERE started.post_id = actions.post_id AND started.treatment = actions.treatment
+                AND started.action_action_type = 'start' AND started.action_start_char - actions.action_end_char BETWEEN 0 AND 30
+        ))
 )
--- Neither a question about no one, nor a plan, an instruction or a condition.
-SELECT * EXCLUDE (sentence, prefix)
+-- Neither a question about no one or about the future, nor a plan, an instruction, a condition or a negation.
+SELECT * EXCLUDE (sentence, prefix, suffix, phrase)
 FROM sentences
 WHERE NOT (ends_with(sentence, '?') AND NOT regexp_matches(sentence, '\b(i|im|ive|my|me|s?he|stopped|missed)\b'))
     AND NOT regexp_matches(prefix, '\b(if i|before|going to|want\w* (\w+ )?to|will|should|recommended|suggested|almost|nearly) (\w+ ){0,2}$')
-    AND NOT regexp_matches(prefix, '\b(told|advised|asked) \w+ to [^,.;]*$');
+    AND NOT regexp_matches(prefix, '\b(told|advised|asked) \w+ to [^,.;]*$')
+    AND NOT regexp_matches(prefix, '(n[''’]t|\bdidnt|\bnot|\bnever) (\w+ly )?$')
+    AND NOT regexp_matches(suffix, '^ (is|was)(n.t| not) (an option|possible)')
+    AND NOT (ends_with(sentence, '?') AND regexp_matches(phrase, '^(stop|skip|miss|reduce|lower|come|go|get|wean|taper)\b')
+        AND regexp_matches(prefix, '\b(will|would|can|could|should|is it|how)\b'))
+    -- A verb with no object needs a person as its subject: in "the rash stopped", no one stops a treatment.
+    AND (contains(phrase, ' ') OR ends_with(phrase, 'ing') OR regexp_matches(prefix, '\b(i|im|ive|we|s?he|had to)\b'));
 
 -- In "stopped taking it for my acne", acne is what the drug was for.
 CREATE OR REPLACE TEMP MACRO is_purpose(has_purpose, action_end, outcome_start) AS
@@ -37,14 +78,14 @@ CREATE OR REPLACE TEMP MACRO is_purpose(has_purpose, action_end, outcome_start) 
 -- `any` confirms no reason, but contradicts `unstated`.
 CREATE OR REPLACE TEMP MACRO find_reason_cues(sentence) AS [
     if(regexp_matches(sentence, '(because|due to|\bbc|\bover) (\S+ ){0,5}(side.?[ae]ffect|reaction)|(made|making|gave|giving) me'
-        || '|(side.?[ae]ffect|reaction).*\b(stop|quit|off\b|switch)|(n.t|not) (tolerate|handle)'), 'side_effect', NULL),
+        || '|(side.?[ae]ffect|reaction)[^.?]*\b(stop|quit|off\b|switch)|(n.t|not) (tolerate|handle)'), 'side_effect', NULL),
     if(regexp_matches(sentence, '(n.t|dnt|snt|not|never|no longer|stop|stopped|quit) (\w+ ){0,3}(work|help|effective)|ineffective'
         || '|did nothing|no (effect|relief|improvement|difference)'), 'no_effect', NULL),
     if(regexp_matches(sentence, 'insur|afford|expensive|\bcost|\bprice|\$|\bcover|co.?pay|money|pocket|deductible'), 'cost', NULL),
     if(regexp_matches(sentence, 'r[au]n(ning)? out|shortage|stock|back.?order|refill|supply|pharmacy|unavailable'), 'supply', NULL),
     if(regexp_matches(sentence, '\b(doctors?|p?docs?|drs?|gp|pcp|endo\w*|\w+ologist|psych\w*|nurse|provider|surgeon|physician)\b'),
         'clinician', NULL),
-    if(regexp_matches(sentence, 'finished|completed|\bgoal|remission|no longer need|n.t need|able to (stop|come|get|go)'),
+    if(regexp_matches(sentence, '(finished|completed) (the|my|an?|his|her|all|[0-9]+)\b|\bgoal|remission|no longer need|n.t need|able to (stop|come|get|go)'),
         'goal_reached', NULL),
     if(regexp_matches(sentence, 'forg[eo]t|accident|by mistake'), 'forgot', NULL),
     if(regexp_matches(sentence, 'pregnan|conceive|breastfe|surgery|procedure|colonoscopy'), 'other', NULL),
@@ -59,9 +100,11 @@ WITH indicators AS (
         segment_index, NULL AS outcome_node_id, 0.5 AS strength
     FROM (
         SELECT action_node_id, treatment, segment_index, segment_index <> action_segment_index AS is_adjacent,
-            unnest(find_reason_cues(lower(text[start_char + 1:end_char]))) AS cue
-        FROM changes JOIN segments USING (post_id) JOIN posts USING (post_id)
-        WHERE abs(segment_index - action_segment_index) <= 1 AND is_quoted IS NOT TRUE
+            unnest(cues) AS cue
+        FROM changes JOIN (
+            SELECT *, find_reason_cues(sentence) AS cues FROM change_sentences SEMI JOIN changes USING (post_id)
+        ) USING (post_id)
+        WHERE abs(segment_index - action_segment_index) <= 1
     )
     WHERE cue IS NOT NULL AND NOT (is_adjacent AND cue IN ('clinician', 'any'))
     UNION ALL
@@ -73,16 +116,33 @@ WITH indicators AS (
             WHEN 'affirmed beneficial' THEN 'goal_reached'
         END,
         outcome_segment_index, outcome_node_id, score + (effect = 'change_cause')::INTEGER
-    FROM changes JOIN treatment_statements AS link USING (post_id, treatment)
+    FROM changes JOIN change_treatment_statements AS link USING (post_id, treatment)
     WHERE score >= getvariable('min_score') AND NOT is_purpose(has_purpose, changes.action_end_char, outcome_start_char)
         AND (effect = 'change_cause'
         OR effect IN ('adverse_event', 'no_benefit') AND outcome_segment_index <= changes.action_segment_index)
+), complaints AS (
+    -- Adverse outcomes that are neither an indication nor the consequence of a change.
+    SELECT post_id, outcome_segment_index
+    FROM change_statements SEMI JOIN changes USING (post_id)
+    WHERE outcome_assertion = 'affirmed' AND outcome_valence = 'adverse'
+    GROUP BY post_id, outcome_node_id, outcome_segment_index
+    HAVING bool_or(effect IN ('indication', 'after_discontinuation')) IS NOT TRUE
+), contradicted_actions AS (
+    -- `clinician` and `unstated` both claim that the post gives no further reason.
+    SELECT action_node_id FROM changes JOIN complaints USING (post_id)
+    WHERE model_reason = 'unstated'
+        OR model_reason = 'clinician' AND action_segment_index - outcome_segment_index BETWEEN -2 AND 3
+    UNION
+    SELECT action_node_id FROM changes JOIN indicators USING (action_node_id)
+    WHERE model_reason = 'unstated' OR model_reason = 'clinician' AND reason <> 'clinician'
+    UNION
+    -- In "quitting it made me dizzy", the adverse effect is the consequence of the change, not its reason.
+    SELECT action_node_id FROM changes WHERE is_cause AND model_reason = 'side_effect'
 ), candidates AS (
     -- `unstated` is confirmed by the absence of any indicator in a short post; a long one may give a reason anywhere.
     SELECT changes.*, segment_index, outcome_node_id, strength,
-        action_score * if(strength IS NOT NULL OR model_reason = 'unstated'
-            AND changes.action_node_id NOT IN (SELECT action_node_id FROM indicators)
-            AND post_id NOT IN (SELECT post_id FROM segments WHERE segment_index = 4), 1, 0.5) AS score
+        action_score * if((strength IS NOT NULL OR model_reason = 'unstated' AND segment_count <= 4)
+            AND changes.action_node_id NOT IN (FROM contradicted_actions), 1, 0.5) AS score
     FROM changes LEFT JOIN indicators
         ON indicators.action_node_id = changes.action_node_id AND indicators.treatment = changes.treatment
         AND indicators.reason = model_reason
@@ -107,14 +167,14 @@ WITH details AS (
             WHEN 'affirmed beneficial' THEN outcome || ', better'
             WHEN 'negated beneficial' THEN outcome || ', no better'
         END AS detail
-    FROM changes JOIN statements USING (post_id, action_node_id)
+    FROM changes JOIN change_statements USING (post_id, action_node_id)
     WHERE effect IN ('change_cause', 'after_discontinuation') AND score >= getvariable('min_score') AND detail IS NOT NULL
         AND NOT is_purpose(has_purpose, changes.action_end_char, outcome_start_char)
     UNION
     -- A switch is a stop and the start of another treatment of the same kind, close together in one sentence.
     SELECT post_id, changes.treatment, change, action_segment_index, [changes.action_node_id, started.action_node_id],
         started.action_score, NULL, 'switched_to', started.treatment
-    FROM changes JOIN treatment_statements AS started USING (post_id, action_segment_index, action_concept_type)
+    FROM changes JOIN change_treatment_statements AS started USING (post_id, action_segment_index, action_concept_type)
     WHERE change = 'stop' AND action_action_type = 'start' AND action_assertion = 'affirmed'
         AND action_concept_source = 'span' AND started.treatment <> changes.treatment
         AND started.action_start_char - changes.action_start_char BETWEEN 1 AND 80

@@ -19,6 +19,7 @@ WITH events AS (
     SELECT * FROM counted_nodes
     WHERE node_type IN ('ACTION', 'OUTCOME') AND assertion = 'affirmed' AND subject IS DISTINCT FROM 'generic'
         AND score >= getvariable('min_score') / 2
+        AND (action_type IN ('seek_care', 'stop', 'skip', 'decrease', 'increase') OR node_id IN (SELECT event_id FROM measurements))
 ), links AS (
     SELECT * FROM statements
     WHERE effect <> 'hypothetical' AND outcome_assertion = 'affirmed' AND score >= getvariable('min_score') / 2
@@ -27,7 +28,7 @@ WITH events AS (
     WHERE action_type = 'seek_care' AND regexp_matches(
         text, '\b(er|e\.r|ed|a&e|icu|911|999|112|ems|emergency|ambulance|paramedics?|hospital\w*|admitted|urgent care)\b', 'i')
 ), drug_changes AS (
-    SELECT events.*, posts.text[segments.start_char + 1:segments.end_char] AS sentence,
+    SELECT events.*, substring(posts.text, segments.start_char + 1, end_char - segments.start_char) AS sentence,
         regexp_matches(sentence, 'my own|myself|without (tell|ask|talk|consult)|against (medical|my)', 'i') AS is_unilateral,
         NOT is_unilateral AND (subject = 'clinician' OR change_reason IS NOT DISTINCT FROM 'clinician' OR regexp_matches(
             sentence, '\b(doctors?|docs?|drs?|gp|pcp|endo\w*|\w+ologist|psych\w*|nurse|provider|prescri\w+|told to|advised)\b', 'i'
