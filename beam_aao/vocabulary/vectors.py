@@ -13,7 +13,8 @@ from udfs.concepts.embedding import PhraseEmbedder
 EMBEDDER_FILE = "embedder.safetensors"
 VECTORS_FILE = "vectors.faiss"
 BATCH_SIZE = 50_000
-PROBE_COUNT = 3
+MIN_PROBE_COUNT = 3
+SCANNED_VECTOR_COUNT = 2000  # per query; a small index has short lists, so more of them are probed
 TRAINING_VECTORS_PER_LIST = 40
 
 
@@ -56,7 +57,8 @@ class VectorIndex:
         self._embedder = read_embedder(directory / EMBEDDER_FILE)
         uses_gpu = device == "cuda" and faiss.get_num_gpus() > 0
         self._index = faiss.read_index(str(directory / VECTORS_FILE), 0 if uses_gpu else faiss.IO_FLAG_MMAP_IFC)
-        faiss.extract_index_ivf(self._index).nprobe = PROBE_COUNT
+        ivf_index = faiss.extract_index_ivf(self._index)
+        ivf_index.nprobe = max(MIN_PROBE_COUNT, SCANNED_VECTOR_COUNT // ivf_index.nlist)
         if uses_gpu:
             self._resources = faiss.StandardGpuResources()
             self._resources.setTempMemory(64 << 20)

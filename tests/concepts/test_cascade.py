@@ -73,7 +73,7 @@ UNLINKED_PHRASES = [
     *("", "   ", "?!", "42", "the", "stopped it", "quit cold turkey", "cold weather", "sick of waiting"),
     *("over the counter", "160 over 100", "tested negative", "met my goal", "it does not return", "my doctor"),
     *("cheese factory", "no nausea", "low zinc", "metformin or glipizide", "hydrolyzing", "smiling"),
-    *("jumped", "club", "fertility", "ipod", "soulmate", "wake up"),
+    *("jumped", "club", "fertility", "ipod", "soulmate", "wake up", "shocked"),
     "nausea " * 100,
 ]
 TWINS = [
@@ -116,6 +116,7 @@ def test_leaves_phrase_unlinked(linker, phrase):
         ("hypnotism", "hypnotics"),
         ("clotting", "clot"),
         ("coldness", "cold"),
+        ("went into shock", "shocks"),
     ],
 )
 def test_shared_stem_does_not_merge_concepts(linker, phrase, unrelated_word):

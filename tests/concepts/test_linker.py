@@ -62,6 +62,10 @@ def link_markup(linker, markup, community=None):
         ("After [A zorblat surgery]", "Surgery", "span"),
         ("For migraine I [A take abortive medications]", "Antimigraine drugs", "span"),
         ("I [A take abortive medications]", None, None),
+        ("I [A take methotrexate] and had [A=0 the vaccine]", "Vaccine", "span"),
+        ("I [A got Shingrix] and [A=0 the vaccine] hurt", "Shingles vaccine", "antecedent"),
+        ("One pregnancy after two [O ectopics]", "Ectopic pregnancy", "span"),
+        ("The ECG showed [O ectopics]", "Ectopic beats", "span"),
         ("I [A saw my doctor]", "Doctor visit", "span"),
     ],
 )
@@ -131,7 +135,7 @@ def test_links_most_affirmed_events(linker, shared_directory):
     assert sum(is_linked) >= 0.7 * len(is_linked)
 
 
-@pytest.mark.parametrize(("score", "expected_name"), [(0.4, None), (0.6, "Metformin")])
+@pytest.mark.parametrize(("score", "expected_name"), [(0.6, None), (0.8, "Metformin")])
 def test_improbable_antecedent_passes_on_no_concept(linker, score, expected_name):
     post, annotation = parse_markup("I [A took metformin] and [A=0 stopped it]")
     annotation.spans[1].scores["antecedent"] = score

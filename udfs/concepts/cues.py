@@ -65,6 +65,7 @@ ANTECEDENT_TYPES = tuple(
         (r"\b(tests?|tested|testing|scans?)\b", ("test", "device", "procedure")),
     )
 )
+VACCINE_PATTERN = re.compile(r"\bvaccin|\bvax", re.I)  # such an action can refer only to a vaccine
 # Outcomes that say too little to identify a distant antecedent.
 VAGUE_OUTCOME_PATTERN = re.compile(r"(\w+ )?(problems?|issues?|results?|good|changes?|difference)", re.I)
 MAX_VAGUE_SENTENCE_DISTANCE = 1
@@ -92,6 +93,7 @@ CONTEXTUAL_PHRASES = (
     ("OUTCOME", "fasting, fasting numbers, time in range", DIABETES_CONTEXT, "blood glucose"),
     ("OUTCOME", "ir", DIABETES_CONTEXT, "insulin resistance"),
     ("OUTCOME", "gd", r"pregnan|gestational", "gestational diabetes"),
+    ("OUTCOME", "ectopics", r"pregnan|\bhcg|\btubes?\b", "ectopic pregnancy"),
     ("OUTCOME", "ls", r"lichen|clobetasol|vulva", "lichen sclerosus"),
     ("OUTCOME", "pv", r"polycyth|\bmpn|jak2|phlebotom", "polycythemia vera"),
     ("OUTCOME", "et", r"thrombocyth|\bmpn|jak2|platelet", "essential thrombocythemia"),

@@ -14,7 +14,7 @@ from udfs.posts import Post
 
 AGENT_LINK = ConceptLink()
 CONTEXT_LENGTH = 2000  # characters on each side of a span that disambiguate it
-MIN_ANTECEDENT_SCORE = 0.5  # a less probable antecedent passes on no concept
+MIN_ANTECEDENT_SCORE = 0.7  # a less probable antecedent passes on no concept
 
 
 def normalize_text(text: str) -> str:
@@ -50,6 +50,8 @@ def is_plausible_antecedent(text: str, span: Span, antecedent: Span, match: Matc
     if span.span_type == "OUTCOME":
         is_near = abs(span.segment_index - antecedent.segment_index) <= cues.MAX_VAGUE_SENTENCE_DISTANCE
         return is_near or not cues.VAGUE_OUTCOME_PATTERN.fullmatch(text)
+    if cues.VACCINE_PATTERN.search(text):
+        return match.concept.concept_class == "vaccines"
     return all(match.concept.concept_type in types for pattern, types in cues.ANTECEDENT_TYPES if pattern.search(text))
 
 
