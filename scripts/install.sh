@@ -12,4 +12,8 @@ if ! uv --version >/dev/null 2>&1; then
   hash -r
 fi
 [ -x .venv/bin/python ] || uv venv --quiet .venv
-uv pip install --quiet --python .venv --compile-bytecode --editable ".${1:+[$1]}"
+if [ $# = 0 ]; then
+  uv pip install --quiet --python .venv --compile-bytecode --editable .
+else # compiling all of torch takes minutes
+  uv pip install --quiet --python .venv --editable ".[$1]"
+fi

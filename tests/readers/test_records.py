@@ -161,7 +161,9 @@ def test_dates_without_a_time_and_nulls():
     assert list(map(parse_timestamp, values)) == expected
 
 
-@pytest.mark.parametrize("value", ["2 years ago", "March 3", "10:30", "31/31/2024", "2024-01-01 10:00 XYZ", 1e99, True, 12])
+@pytest.mark.parametrize(
+    "value", ["2 years ago", "March 3", "10:30", "31/31/2024", "2024-01-01 10:00 XYZ", 1e99, True, 12]
+)
 def test_invalid_dates(value):
     with pytest.raises(RecordError, match="not a recognised timestamp"):
         parse_timestamp(value)
