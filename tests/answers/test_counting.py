@@ -220,6 +220,11 @@ def test_clinician_and_unstated_need_the_absence_of_another_reason(ask):
         "They [sold me off brand metformin|stop metformin].",
         "I keep [running out of Lantus|skip supply lantus].",
         "[Quitting metformin|stop side_effect metformin] made me dizzy.",
+        "I [take Lantus|use lantus]. I was [cut off from Medicaid|stop cost ^0] and have no money.",
+        "I [quit metformin|stop side_effect metformin] for a drug that gave me more energy.",
+        "I get side effects [coming off metformin|stop side_effect metformin].",
+        "Why was he [refused Lantus|skip other lantus]?",
+        "Lantus is expensive. I [stopped Lantus|stop cost lantus] because I dislike needles.",
     ],
 )
 def test_change_is_not_counted_if_its_sentence_contradicts_it(ask, markup):

@@ -38,6 +38,11 @@ WITH actions AS (
         AND action_action_type IN ('stop', 'skip', 'decrease')
         AND action_concept_type NOT IN ('diet', 'exercise')  -- "cut carbs" starts a diet, rather than reducing one
         AND NOT regexp_matches(lower(action_text), 'put\w* (it |this )?off|running out|\boff.(brand|label)|w[eo]a?r\w* off')
+        -- An action takes its treatment from an antecedent only if it has no object, or a pronoun or generic noun as its object.
+        AND (action_concept_source <> 'antecedent' OR NOT regexp_matches(lower(action_text), '\ball (of )?(my |the )?med')
+            AND regexp_matches(lower(action_text), '^\S+$|\b(it|them|th[ie]se?|that|those|both|one|off|up|down|back|out|half|turkey'
+                || '|taking|using|meds?|medications?|medicines?|drugs?|pills?|tablets?|dos\w+|days?|weeks?|shots?|injections?|cream|ointment|course'
+                || '|treatments?|therapy|prescriptions?)$|[0-9]'))
         AND CASE action_action_type
             WHEN 'stop' THEN regexp_matches(lower(action_text),
                 'stop|quit|\boff\b|switch|chang|swap|discontinu|d/c|g[ai]ve up|drop|ditch|ceas|finish|remov|turkey|no longer')
@@ -48,7 +53,9 @@ WITH actions AS (
 ), sentences AS (
     SELECT actions.*, segment_count, sentence, left(sentence, action_start_char - start_char) AS prefix,
         substring(sentence, action_end_char - start_char + 1) AS suffix, starts_with(suffix, ' for ') AS has_purpose,
-        regexp_matches(phrase, '^\w+ing\b') AND regexp_matches(suffix, '^ (has )?(made|gave|caused)\b') AS is_cause
+        regexp_matches(phrase, '^\w+ing\b') AND regexp_matches(suffix, '^ (has )?(made|gave|caused)\b') AS is_cause,
+        regexp_matches(suffix, '^[^.,;]{0,30}\b(because|due to|so that|in order to)\b') AS has_reason_clause,
+        ends_with(sentence, '?') AS is_question
     FROM actions JOIN change_sentences USING (post_id)
     WHERE segment_index = action_segment_index
         -- A switch between two brands or formulations of one ingredient does not stop that ingredient.
@@ -61,12 +68,12 @@ WITH actions AS (
 -- Neither a question about no one or about the future, nor a plan, an instruction, a condition or a negation.
 SELECT * EXCLUDE (sentence, prefix, suffix, phrase)
 FROM sentences
-WHERE NOT (ends_with(sentence, '?') AND NOT regexp_matches(sentence, '\b(i|im|ive|my|me|s?he|stopped|missed)\b'))
+WHERE NOT (is_question AND NOT regexp_matches(sentence, '\b(i|im|ive|my|me|s?he|stopped|missed)\b'))
     AND NOT regexp_matches(prefix, '\b(if i|before|going to|want\w* (\w+ )?to|will|should|recommended|suggested|almost|nearly) (\w+ ){0,2}$')
     AND NOT regexp_matches(prefix, '\b(told|advised|asked) \w+ to [^,.;]*$')
     AND NOT regexp_matches(prefix, '(n[''’]t|\bdidnt|\bnot|\bnever) (\w+ly )?$')
     AND NOT regexp_matches(suffix, '^ (is|was)(n.t| not) (an option|possible)')
-    AND NOT (ends_with(sentence, '?') AND regexp_matches(phrase, '^(stop|skip|miss|reduce|lower|come|go|get|wean|taper)\b')
+    AND NOT (is_question AND regexp_matches(phrase, '^(stop|skip|miss|reduce|lower|come|go|get|wean|taper)\b')
         AND regexp_matches(prefix, '\b(will|would|can|could|should|is it|how)\b'))
     -- A verb with no object needs a person as its subject: in "the rash stopped", no one stops a treatment.
     AND (contains(phrase, ' ') OR ends_with(phrase, 'ing') OR regexp_matches(prefix, '\b(i|im|ive|we|s?he|had to)\b'));
@@ -77,15 +84,18 @@ CREATE OR REPLACE TEMP MACRO is_purpose(has_purpose, action_end, outcome_start) 
 
 -- `any` confirms no reason, but contradicts `unstated`.
 CREATE OR REPLACE TEMP MACRO find_reason_cues(sentence) AS [
-    if(regexp_matches(sentence, '(because|due to|\bbc|\bover) (\S+ ){0,5}(side.?[ae]ffect|reaction)|(made|making|gave|giving) me'
-        || '|(side.?[ae]ffect|reaction)[^.?]*\b(stop|quit|off\b|switch)|(n.t|not) (tolerate|handle)'), 'side_effect', NULL),
+    if(regexp_matches(sentence, '(because|due to|\bbc|\bover) (\S+ ){0,5}(side.?[ae]ffect|reaction)|(n.t|not) (tolerate|handle)'
+            || '|(side.?[ae]ffect|reaction)[^.?]*\b(so|and|then|had to) (\w+ ){0,5}(stop|quit|off\b|switch)')
+        OR regexp_matches(sentence, '(made|making|gave|giving) me')
+            AND NOT regexp_matches(sentence, '(made|making|gave|giving) me (\w+ ){0,2}(relief|better|good|great|hope|energy)'),
+        'side_effect', NULL),
     if(regexp_matches(sentence, '(n.t|dnt|snt|not|never|no longer|stop|stopped|quit) (\w+ ){0,3}(work|help|effective)|ineffective'
         || '|did nothing|no (effect|relief|improvement|difference)'), 'no_effect', NULL),
     if(regexp_matches(sentence, 'insur|afford|expensive|\bcost|\bprice|\$|\bcover|co.?pay|money|pocket|deductible'), 'cost', NULL),
     if(regexp_matches(sentence, 'r[au]n(ning)? out|shortage|stock|back.?order|refill|supply|pharmacy|unavailable'), 'supply', NULL),
     if(regexp_matches(sentence, '\b(doctors?|p?docs?|drs?|gp|pcp|endo\w*|\w+ologist|psych\w*|nurse|provider|surgeon|physician)\b'),
         'clinician', NULL),
-    if(regexp_matches(sentence, '(finished|completed) (the|my|an?|his|her|all|[0-9]+)\b|\bgoal|remission|no longer need|n.t need|able to (stop|come|get|go)'),
+    if(regexp_matches(sentence, '(finished|completed) (the|my|an?|his|her|all|[0-9]+)\b|\bgoal|\bin remission|no longer need|n.t need|able to (stop|come|get|go)'),
         'goal_reached', NULL),
     if(regexp_matches(sentence, 'forg[eo]t|accident|by mistake'), 'forgot', NULL),
     if(regexp_matches(sentence, 'pregnan|conceive|breastfe|surgery|procedure|colonoscopy'), 'other', NULL),
@@ -138,6 +148,8 @@ WITH indicators AS (
     UNION
     -- In "quitting it made me dizzy", the adverse effect is the consequence of the change, not its reason.
     SELECT action_node_id FROM changes WHERE is_cause AND model_reason = 'side_effect'
+    UNION
+    SELECT action_node_id FROM changes WHERE is_question AND model_reason = 'unstated'
 ), candidates AS (
     -- `unstated` is confirmed by the absence of any indicator in a short post; a long one may give a reason anywhere.
     SELECT changes.*, segment_index, outcome_node_id, strength,
@@ -146,6 +158,8 @@ WITH indicators AS (
     FROM changes LEFT JOIN indicators
         ON indicators.action_node_id = changes.action_node_id AND indicators.treatment = changes.treatment
         AND indicators.reason = model_reason
+        -- If the change has its own "because" clause, no other sentence confirms a reason.
+        AND (NOT has_reason_clause OR segment_index = action_segment_index)
 )
 SELECT treatment, change, model_reason AS reason, post_id, author_key,
     coalesce(segment_index, action_segment_index) AS segment_index,
