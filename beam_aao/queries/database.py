@@ -74,6 +74,7 @@ def open_run(directory: str) -> Iterator[Run]:
         try:
             with duckdb.connect(config=config) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+                connection.execute("SET parquet_metadata_cache = true")  # A script scans each shard several times.
                 for name, paths in list_shards(directory, manifest).items():
                     patterns = list(map(glob.escape, localize_shards(paths, Path(temporary_directory, name))))
                     connection.read_parquet(patterns, hive_partitioning=False).create_view(name)

@@ -1,7 +1,7 @@
 -- trends: posts and authors by month (UTC) and community. The month is NULL for posts with no date.
 -- With a drug or outcome filter, the posts that affirm it of a particular person.
 
-CREATE OR REPLACE TEMP TABLE mentions AS
+CREATE OR REPLACE TEMP VIEW mentions AS
 SELECT post_id, coalesce(outcome_segment_index, action_segment_index) AS segment_index,
     list_filter([action_node_id, outcome_node_id], lambda node_id: node_id IS NOT NULL) AS node_ids, score,
     CASE WHEN score >= getvariable('min_score') THEN effect END AS effect,
