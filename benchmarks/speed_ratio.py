@@ -14,7 +14,7 @@ from beam_aao.models.annotator import NetworkAnnotator
 from beam_aao.models.loading import load_annotator
 from benchmarks.measurement import Measurement, count_words, measure_command, read_texts, take_words, write_posts
 
-BASELINE_POST_COUNT, ENCODER_SAMPLE_STEP, SCALING_FRACTION = 150, 10, 0.3
+BASELINE_POST_COUNT, ENCODER_SAMPLE_STEP, SCALING_FRACTION = 150, 20, 0.2
 
 
 def measure_job(texts: list[str], device: str, *flags: str) -> Measurement:
