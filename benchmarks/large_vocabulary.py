@@ -1,6 +1,6 @@
 """Build an index from a generated UMLS release, and compare it with the default index.
 
-    python benchmarks/large_vocabulary.py --work_directory DIR [--term_count 3000000] [--input POSTS]
+    python -m benchmarks.large_vocabulary --work_directory DIR [--term_count 3000000] [--input POSTS]
 
 Prints the time and peak memory of the build and of opening the index. With --input, it also runs the main job with
 each vocabulary.
@@ -9,18 +9,14 @@ each vocabulary.
 import argparse
 import gzip
 import itertools
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from beam_aao.vocabulary.published import read_word_frequencies
 from beam_aao.vocabulary.umls import CONCEPT_TYPES
+from benchmarks.measurement import measure_command
 
 TERMS_PER_CONCEPT = 3
 INVENTED_WORD_COUNT = 400_000
@@ -57,20 +53,11 @@ def generate_release(directory: Path, term_count: int) -> None:
         (directory / f"MRCONSO.RRF.a{chr(ord('a') + index)}.gz").write_bytes(gzip.compress(part, 1))
 
 
-def measure_command(label: str, command: str, arguments: Sequence[str], standard_input: str = "") -> float:
+def report_command(label: str, command: str, arguments: Sequence[str], standard_input: str = "") -> float:
     """Run a pipeline command, print its cost, and return its CPU seconds."""
-    start_time = time.perf_counter()
-    command_line = [sys.executable, "-m", f"pipelines.{command}", *arguments]
-    with subprocess.Popen(command_line, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
-        assert process.stdin is not None
-        process.stdin.write(standard_input)
-        process.stdin.close()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed with wait status {status}")
-    cpu_seconds, wall_seconds = usage.ru_utime + usage.ru_stime, time.perf_counter() - start_time
-    print(f"{label}: {wall_seconds:.1f} s, {cpu_seconds:.1f} CPU s, {usage.ru_maxrss / 2**20:.2f} GiB", flush=True)
-    return cpu_seconds
+    run = measure_command(command, *arguments, standard_input=standard_input)
+    print(f"{label}: {run.seconds:.1f} s, {run.cpu_seconds:.1f} CPU s, {run.peak_size / 2**30:.2f} GiB", flush=True)
+    return run.cpu_seconds
 
 
 def main() -> None:
@@ -81,13 +68,11 @@ def main() -> None:
     options = parser.parse_args()
     release, index = (options.work_directory / f"{name}-{options.term_count}" for name in ("release", "index"))
     if not index.exists():
-        # A child's peak memory starts from its parent's, so the release is generated in another process.
-        with ProcessPoolExecutor(1) as executor:
-            executor.submit(generate_release, release, options.term_count).result()
-        measure_command("build", "build_vocabulary", [f"--umls={release}", f"--output={index}"])
-    measure_command("open the generated index", "link_concepts", [f"--vocabulary={index}"], OPENING_PHRASES)
+        generate_release(release, options.term_count)
+        report_command("build", "build_vocabulary", [f"--umls={release}", f"--output={index}"])
+    report_command("open the generated index", "link_concepts", [f"--vocabulary={index}"], OPENING_PHRASES)
     if options.input:
-        measure_command("prepare the default index", "link_concepts", [], OPENING_PHRASES)
+        report_command("prepare the default index", "link_concepts", [], OPENING_PHRASES)
         cpu_seconds = []
         for name, flags in (("default", []), ("generated", [f"--vocabulary={index}"])):
             with tempfile.TemporaryDirectory(dir=options.work_directory) as output_directory:
@@ -97,7 +82,7 @@ def main() -> None:
                     f"--output={output_directory}",
                     *flags,
                 ]
-                cpu_seconds.append(measure_command(f"main job, {name} index", "full", arguments))
+                cpu_seconds.append(report_command(f"main job, {name} index", "full", arguments))
         print(f"CPU time ratio: {cpu_seconds[1] / cpu_seconds[0]:.2f}")
 
 
